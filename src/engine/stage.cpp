@@ -1,7 +1,7 @@
 #include "engine/stage.hpp"
 
-#include "scenario/sql_file.hpp"
-#include "scenario/sql_guard.hpp"
+#include "sql/guard.hpp"
+#include "sql/script.hpp"
 
 namespace locktest {
 namespace {

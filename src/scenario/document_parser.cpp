@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "scenario/document.hpp"
-#include "scenario/sql_lexer.hpp"
+#include "sql/lexer.hpp"
 
 namespace locktest {
 namespace {

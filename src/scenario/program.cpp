@@ -2,8 +2,8 @@
 
 #include "scenario/mentions.hpp"
 #include "scenario/names.hpp"
-#include "scenario/sql_lexer.hpp"
 #include "scenario/steps.hpp"
+#include "sql/lexer.hpp"
 
 namespace locktest {
 namespace {

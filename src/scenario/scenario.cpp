@@ -2,8 +2,8 @@
 
 #include "base/duration.hpp"
 #include "base/files.hpp"
-#include "scenario/sql_file.hpp"
-#include "scenario/sql_lexer.hpp"
+#include "sql/lexer.hpp"
+#include "sql/script.hpp"
 
 namespace locktest {
 namespace {

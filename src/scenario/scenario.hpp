@@ -9,7 +9,7 @@
 
 #include "base/value.hpp"
 #include "scenario/document.hpp"
-#include "scenario/statement.hpp"
+#include "sql/statement.hpp"
 
 namespace locktest {
 

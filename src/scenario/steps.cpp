@@ -1,6 +1,6 @@
 #include "scenario/steps.hpp"
 
-#include "scenario/sql_lexer.hpp"
+#include "sql/lexer.hpp"
 
 namespace locktest {
 namespace {

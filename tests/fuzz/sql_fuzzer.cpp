@@ -1,7 +1,7 @@
 // Feeds any bytes to the SQL scanner and the dump splitter. docs/architecture.md has the command.
 #include <cstdlib>
 
-#include "scenario/sql_file.hpp"
+#include "sql/script.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace locktest;

@@ -1,6 +1,6 @@
 #include "base/random.hpp"
-#include "scenario/sql_file.hpp"
-#include "scenario/sql_guard.hpp"
+#include "sql/guard.hpp"
+#include "sql/script.hpp"
 #include "support/check.hpp"
 
 namespace locktest::test {

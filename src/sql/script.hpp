@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "scenario/statement.hpp"
+#include "sql/statement.hpp"
 
 namespace locktest {
 

@@ -1,7 +1,7 @@
-#include "scenario/statement.hpp"
+#include "sql/statement.hpp"
 
-#include "scenario/sql_guard.hpp"
-#include "scenario/tokens.hpp"
+#include "sql/guard.hpp"
+#include "sql/tokens.hpp"
 
 namespace locktest {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "scenario/statement.hpp"
-#include "scenario/tokens.hpp"
+#include "sql/statement.hpp"
+#include "sql/tokens.hpp"
 
 // Keeps a scenario inside its scratch database, and keeps locks and transactions in the engine's hands.
 namespace locktest {

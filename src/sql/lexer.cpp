@@ -1,4 +1,4 @@
-#include "scenario/sql_lexer.hpp"
+#include "sql/lexer.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "scenario/sql_guard.hpp"
+#include "sql/guard.hpp"
 
 namespace locktest {
 namespace {

@@ -1,7 +1,7 @@
-#include "scenario/sql_file.hpp"
+#include "sql/script.hpp"
 
-#include "scenario/sql_guard.hpp"
-#include "scenario/tokens.hpp"
+#include "sql/guard.hpp"
+#include "sql/tokens.hpp"
 
 namespace locktest {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "scenario/sql_lexer.hpp"
+#include "sql/lexer.hpp"
 
 namespace locktest {
 
