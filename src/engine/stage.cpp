@@ -84,7 +84,10 @@ void fail_statement(const Statement& statement, const mysql::Error& error) {
 
 void Stage::admit(const Program& program) const {
   const Names others = scratch.other_databases();
-  program.for_each_statement([&](const Statement& statement) { check_qualifiers(statement, others); });
+  program.for_each_statement([&](const Statement& statement) {
+    check_qualifiers(statement, others);
+    if (statement.is_dynamic) statement.where.fail("dynamic SQL cannot be checked to stay in the scratch database");
+  });
 }
 
 void Stage::set_up(const Program& program, int64_t users) const {
@@ -96,8 +99,8 @@ void Stage::set_up(const Program& program, int64_t users) const {
     for (const auto& [statement, condition] : *part) {
       stop.check();
       if (condition && execute(*connection, *condition, values).integer() != 1) continue;
-      const auto translated = server.facts().is_mariadb ? with_mariadb_collations(statement) : std::nullopt;
-      execute(*connection, translated ? *translated : statement, values);
+      const auto other = translated(statement.text, server.facts().is_mariadb);
+      execute(*connection, other ? parse_statement(*other, statement.where, SqlRole::setup) : statement, values);
     }
   }
   connection->run("COMMIT");

@@ -38,7 +38,7 @@ class Witness {
 
   std::optional<Sign> statement_ran(const Statement& statement, OpenTransaction* transaction) {
     using Effect = Statement::Effect;
-    if (statement.effect == Effect::other || (statement.effect == Effect::plain_read && !statement.reads_table)) {
+    if (statement.effect > Effect::write || (statement.effect == Effect::plain_read && !statement.reads_table())) {
       return std::nullopt;
     }
     const bool serializable = transaction != nullptr && transaction->isolation == Isolation::serializable;

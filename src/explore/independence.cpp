@@ -30,7 +30,7 @@ Independence::Independence(const Program& program, const Settings& settings, con
 bool Independence::is_private(const Move& move) const {
   if (!enabled_) return false;
   if (move.kind == Kind::borrow || move.kind == Kind::give_back) return pools_are_ample_;
-  return move.kind == Kind::begin || (is_quiet_read(move) && !move.statement->reads_table);
+  return move.kind == Kind::begin || (is_quiet_read(move) && !move.statement->reads_table());
 }
 
 bool Independence::commute(const Move& first, const Move& second, bool row_wait_open) const {

@@ -2,6 +2,7 @@
 
 #include "base/duration.hpp"
 #include "base/files.hpp"
+#include "sql/guard.hpp"
 #include "sql/lexer.hpp"
 #include "sql/script.hpp"
 

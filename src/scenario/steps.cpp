@@ -1,6 +1,6 @@
 #include "scenario/steps.hpp"
 
-#include "sql/lexer.hpp"
+#include "sql/guard.hpp"
 
 namespace locktest {
 namespace {

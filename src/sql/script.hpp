@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,12 +9,12 @@
 
 namespace locktest {
 
-// Splits a script as the mysql client would, such as the output of mysqldump. What ties a dump to the server it came
-// from is left out: its database, its replication state and its definers.
+// Splits a script that the mysql client or a migration tool would load. What ties a dump to the server it came from
+// is left out: its database's name, its replication state and its definers.
 std::vector<Statement> parse_sql_file(std::string_view script, const std::string& file);
 
-// Every dump of MySQL 8 names collations that MariaDB 10 lacks. This gives the statement with those that later
-// versions of MariaDB take them to mean, or nothing if it names none.
-std::optional<Statement> with_mariadb_collations(const Statement& statement);
+// Each server's dumps name collations, and MariaDB's an SQL mode, that the other lacks. This gives the SQL with their
+// counterparts, or nothing if it names none.
+std::optional<std::string> translated(std::string_view sql, bool for_mariadb);
 
 }  // namespace locktest

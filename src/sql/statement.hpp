@@ -7,11 +7,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/value.hpp"
+#include "sql/tokens.hpp"
 
 namespace locktest {
-
-// Where a statement stands decides what it may do.
-enum class SqlRole : uint8_t { setup, step, check };
 
 struct Placeholder {
   size_t offset = 0;
@@ -27,24 +25,51 @@ struct Qualifier {
   bool operator==(const Qualifier&) const = default;
 };
 
-// One SQL statement of a scenario, with what can be told about it without a server.
+// One SQL statement, with what can be told about it without a server. Names are in lower case.
 struct Statement {
-  enum class Effect : uint8_t { plain_read, locking_read, write, other };
+  enum class Effect : uint8_t {
+    plain_read,
+    locking_read,
+    write,
+    session,  // it touches only its own connection, as SAVEPOINT does
+    begin,
+    commit,
+    rollback,
+    get_lock,
+    release_lock,
+    barrier,     // it writes no row, but may block or free anyone, as LOCK TABLES does
+    definition,  // DDL
+    unknown,
+  };
 
   Location where;
   std::string text;
   std::vector<Placeholder> placeholders;
   std::vector<Qualifier> qualifiers;
+  std::set<std::string> variables_set;  // user variables
+  std::set<std::string> variables_read;
   bool reads_clock = false;
+  bool is_random = false;
+  bool is_dynamic = false;  // it runs SQL that is made at run time
+  bool sets_isolation = false;
 
   // The rest is left empty for setup statements, which can be large.
-  Effect effect = Effect::other;
-  bool reads_table = false;
+  Effect effect = Effect::unknown;
+  std::string table;  // the first that it names; for a write, the one that it writes
+  bool writes_only_table = false;
+  bool inserts = false;
   bool only_updates = false;  // no row comes or goes
-  bool uses_session = false;  // it matters which connection runs it
+  bool no_wait = false;
+  bool has_subquery = false;
+  bool uses_session = false;   // it matters which connection runs it
+  bool reads_session = false;  // as LAST_INSERT_ID() does
+  Names filter;                // the columns that its WHERE compares with one value
   Names columns;
   bool has_more_columns = false;  // as with SELECT *
-  std::set<std::string> words;    // in lower case; the tables it names are among them
+  std::set<std::string> words;    // the tables it names are among them
+
+  [[nodiscard]] bool reads_table() const { return !table.empty(); }
+  [[nodiscard]] bool locks_rows() const { return effect == Effect::locking_read || effect == Effect::write; }
 
   // Replaces `sql` with the text, in which placeholder i has become the literal of value_of(i).
   template <class Lookup>
@@ -61,7 +86,19 @@ struct Statement {
   }
 };
 
-// Throws UsageError for SQL that may not stand in that role.
-Statement parse_statement(std::string text, const Location& where, SqlRole role);
+// Notes what matters in any statement, the setup's too. The tokens are those of its text.
+void scan(const Tokens& tokens, Statement& statement);
+
+// Notes what the statement does.
+void classify(const Tokens& tokens, Statement& statement);
+
+// Both, for SQL that is not ours to refuse.
+Statement classified(std::string text);
+
+// The body of a view, a routine or a trigger, as one statement that does all that its statements do.
+Statement classified_body(std::string text);
+
+// The text with a ? for each literal or list of literals, which is the same each time an application sends it.
+std::string shape_of(std::string_view sql);
 
 }  // namespace locktest

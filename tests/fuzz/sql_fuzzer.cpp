@@ -1,6 +1,7 @@
 // Feeds any bytes to the SQL scanner and the dump splitter. docs/architecture.md has the command.
 #include <cstdlib>
 
+#include "sql/guard.hpp"
 #include "sql/script.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -1,5 +1,6 @@
 #include "base/random.hpp"
 #include "sql/guard.hpp"
+#include "sql/schema.hpp"
 #include "sql/script.hpp"
 #include "support/check.hpp"
 
@@ -75,28 +76,38 @@ TEST_CASE("property: any text stays one token in SQL, with or without backslash 
 }
 
 TEST_CASE("statements that reach the whole server are refused by line") {
-  for (const char* sql : {"USE shop",
-                          "/*!40000 USE shop */",
-                          "drop database shop",
-                          "CREATE OR REPLACE SCHEMA x",
-                          "ALTER DATABASE CHARACTER SET latin1",
-                          "SET GLOBAL max_connections = 1",
-                          "SET @a = 1, @@global.max_connections = 1",
-                          "SET @a = 1, GLOBAL max_connections = 1",
-                          "SET PERSIST x = 1",
-                          "CREATE USER u",
-                          "GRANT ALL ON *.* TO u",
-                          "KILL 1",
-                          "SHUTDOWN",
-                          "FLUSH TABLES",
-                          "PREPARE s FROM 'USE shop'",
-                          "EXECUTE IMMEDIATE 'USE shop'",
-                          "SELECT 1 INTO OUTFILE '/tmp/x'",
-                          "LOAD DATA INFILE 'x' INTO TABLE t",
-                          "CREATE PROCEDURE p() BEGIN SET GLOBAL x = 1; END",
-                          "CREATE PROCEDURE p() DROP DATABASE shop",
-                          "SELECT 1; USE shop",
-                          "RENAME USER a TO b"}) {
+  for (const char* sql :
+       {"USE shop",
+        "/*!40000 USE shop */",
+        "drop database shop",
+        "CREATE OR REPLACE SCHEMA x",
+        "ALTER DATABASE CHARACTER SET latin1",
+        "SET GLOBAL max_connections = 1",
+        "SET @a = 1, @@global.max_connections = 1",
+        "SET @a = 1, GLOBAL max_connections = 1",
+        "SET PERSIST x = 1",
+        "CREATE USER u",
+        "GRANT ALL ON *.* TO u",
+        "KILL 1",
+        "SHUTDOWN",
+        "FLUSH TABLES",
+        "SET DEFAULT ROLE NONE TO app",
+        "SET PASSWORD = 'x'",
+        "SET STATEMENT a = 1 FOR KILL 1",
+        "LOCK INSTANCE FOR BACKUP",
+        "SELECT 1 INTO OUTFILE :f",
+        "CREATE TABLE t (n INT) DATA DIRECTORY = '/x'",
+        "CREATE FUNCTION f RETURNS INT SONAME 'x'",
+        "CREATE PROCEDURE p() COMMENT 'x' NO SQL RESET MASTER",
+        "CREATE EVENT e ON SCHEDULE EVERY 1 DAY DO STOP REPLICA",
+        "CREATE PROCEDURE p() BEGIN DECLARE EXIT HANDLER FOR SQLSTATE '23000', NOT FOUND PURGE BINARY LOGS TO 'x'; END",
+        "CREATE PROCEDURE p() a: BEGIN IF CASE WHEN 1 THEN 2 END THEN DO 1; ELSE KILL 1; END IF; END a",
+        "SELECT 1 INTO OUTFILE '/tmp/x'",
+        "LOAD DATA INFILE 'x' INTO TABLE t",
+        "CREATE PROCEDURE p() BEGIN SET GLOBAL x = 1; END",
+        "CREATE PROCEDURE p() DROP DATABASE shop",
+        "SELECT 1; USE shop",
+        "RENAME USER a TO b"}) {
     CAPTURE(sql);
     check_has(guard(sql), "test.yaml:7");
   }
@@ -111,7 +122,8 @@ TEST_CASE("a name in another database is refused, but not a table or alias of th
         ("/*!50003 CREATE TRIGGER x AFTER INSERT ON shop FOR EACH ROW IF NEW.a THEN "
          "UPDATE shop.stock SET n = 1; END IF */"),
         "/*!50003 CREATE TRIGGER x AFTER INSERT ON shop FOR EACH ROW IF NEW.a THEN DELETE FROM shop.t; END IF */",
-        "CALL shop.p()", "UPDATE performance_schema.setup_consumers SET enabled = 'NO'", "SELECT * FROM mysql.user",
+        "CALL shop.p()", "ALTER TABLE t ALTER n SET DEFAULT 1, ADD shop INT, RENAME AS shop.t2",
+        "UPDATE performance_schema.setup_consumers SET enabled = 'NO'", "SELECT * FROM mysql.user",
         "SELECT (SELECT n FROM shop.stock) FROM shop"}) {
     CAPTURE(sql);
     check_has(guard(sql), "another database");
@@ -131,7 +143,7 @@ TEST_CASE("SQL that would bypass the engine is told which scope to use") {
        {"BEGIN", "start transaction", "COMMIT", "ROLLBACK", "SET autocommit=0", "SET @@session.autocommit = 1"}) {
     check_has(guard(sql, SqlRole::step), "'transaction' scope");
   }
-  check_has(guard("TRUNCATE t", SqlRole::step), "only in 'setup'");
+  check_has(guard("TRUNCATE t", SqlRole::check), "may read but not write");
   for (const char* sql : {"SAVEPOINT a", "ROLLBACK TO SAVEPOINT a", "RELEASE SAVEPOINT a", "SELECT 'COMMIT'"})
     CHECK(guard(sql, SqlRole::step) == "accepted");
 }
@@ -145,6 +157,44 @@ TEST_CASE("a statement's effect and columns are told from its text") {
   CHECK(parse("SELECT t.a, COUNT(*) n, (SELECT b FROM u) AS `c` FROM t").columns == Names{"a", "n", "c"});
   CHECK(parse("SELECT t.* FROM t").has_more_columns);
   CHECK(parse("UPDATE t SET at = NOW()").reads_clock);
+  CHECK(parse("TABLE t").table == "t");
+  CHECK(parse("EXECUTE IMMEDIATE 'USE shop'").is_dynamic);
+  CHECK(classified("set autocommit=1").effect == Effect::commit);
+  CHECK(classified("SELECT 1; DELETE FROM t").effect == Effect::unknown);
+  CHECK(shape_of("SELECT /* u1 */ a FROM t WHERE b IN (1, 2.5) AND c='x'") == "SELECT a FROM t WHERE b IN (?) AND c=?");
+}
+
+TEST_CASE("a footprint follows foreign keys, triggers and views") {
+  const Schema schema{.tables = {{.name = "post", .columns = {"id", "slug"}, .keys = {{"PRIMARY", {"id"}, true}}},
+                                 {.name = "vote", .references = {{.parent = 0, .cascades = true}}, .counter = "id"},
+                                 {.name = "audit"}},
+                      .code = {{"log", "vote", classified_body("BEGIN INSERT INTO audit VALUES (1); END")},
+                               {"posts", "", classified_body("SELECT * FROM post")}}};
+  const Footprint insert = footprint_of(parse("INSERT INTO vote VALUES (1)"), schema);
+  CHECK(insert.locks == TableSet{0, 1, 2});
+  CHECK(insert.writes == TableSet{1, 2});
+  CHECK(insert.numbers == TableSet{1});
+  CHECK(footprint_of(parse("DELETE FROM post"), schema).writes == TableSet{0, 1, 2});
+  CHECK(footprint_of(parse("SELECT * FROM posts"), schema).reads == TableSet{0});
+  CHECK(footprint_of(parse("LOCK TABLES post WRITE"), schema).everything);
+  CHECK(missing_index(parse("SELECT 1 FROM post WHERE slug = 'a' FOR UPDATE"), schema) == Names{"slug"});
+  CHECK(missing_index(parse("UPDATE post SET slug = 'a' WHERE id = 1 AND slug = 'b'"), schema).empty());
+}
+
+TEST_CASE("scripts of the mysql client and of migration tools are split into their statements") {
+  const auto texts = [](const std::string& script) {
+    Names found;
+    for (const auto& statement : parse_sql_file(script, "a.sql")) found.push_back(statement.text);
+    return found;
+  };
+  const std::string trigger =
+      "CREATE TRIGGER t BEFORE INSERT ON a FOR EACH ROW BEGIN DECLARE x INT; IF IF(1, 2, 3) THEN SET NEW.n = CASE "
+      "WHEN 1 THEN 2 END; END IF; l: REPEAT SET x = 1, @y := 2; UNTIL x END REPEAT l; END";
+  CHECK(texts(trigger + ";\nDO 1;") == Names{trigger, "DO 1"});
+  CHECK(texts("DELIMITER $$ -- why\nDO 1; " + trigger + "; DO 2$$") == Names{"DO 1", trigger, "DO 2"});
+  CHECK(texts("CREATE DATABASE shop COLLATE utf8mb4_bin; SELECT shop.n FROM `shop`.shop") ==
+        Names{"ALTER DATABASE COLLATE utf8mb4_bin", "SELECT shop.n FROM shop"});
+  CHECK(translated("COLLATE=utf8mb4_uca1400_ai_ci", false) == "COLLATE=utf8mb4_0900_ai_ci");
 }
 
 TEST_CASE("a script is split as the mysql client would, without what ties it to its server") {
