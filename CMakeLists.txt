@@ -35,7 +35,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
-find_package(fmt 9 REQUIRED)
+find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 # These have no CMake package that every distribution ships under one name.
@@ -51,6 +51,8 @@ function(import_library target header)
 endfunction()
 import_library(BOOST boost/asio.hpp)
 import_library(YAML_CPP yaml-cpp/yaml.h NAMES yaml-cpp)
+import_library(PCRE2 pcre2.h NAMES pcre2-8)
+import_library(CURL curl/curl.h NAMES curl)
 import_library(HIREDIS hiredis/hiredis.h NAMES hiredis)
 import_library(MYSQL mysql.h NAMES mysqlclient mariadb SUFFIXES mysql mariadb)
 

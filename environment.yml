@@ -11,8 +11,10 @@ dependencies:
   - doctest
   - fmt
   - libboost-headers
+  - libcurl
   - libhiredis
   - nlohmann_json
+  - pcre2
   - yaml-cpp
   - openssl
   - cxx-compiler

@@ -54,7 +54,7 @@ apt_install() {
 install_with_apt() {
   type -P apt-get >/dev/null || fail "found no micromamba, mamba, conda or apt. Install micromamba, or see docs/install.md."
   apt_install g++ cmake ninja-build openssl libcli11-dev doctest-dev libfmt-dev libboost-dev libyaml-cpp-dev \
-    nlohmann-json3-dev libhiredis-dev 'redis-tools|valkey-tools' \
+    nlohmann-json3-dev libhiredis-dev libpcre2-dev 'libcurl4-openssl-dev|libcurl4-gnutls-dev' tzdata 'redis-tools|valkey-tools' \
     'mysql-server-core-8.0|mysql-server-core|mariadb-server-core' 'libmysqlclient-dev|libmariadb-dev-compat'
   if is_installed mariadb-server-core; then
     apt_install mariadb-client-core # its installer needs my_print_defaults

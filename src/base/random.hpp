@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "base/hash.hpp"
+
 namespace locktest {
 
 // What a stream of numbers is for. Each use has its own, so that turning on a fault changes no user's values.
@@ -21,12 +23,7 @@ class Random {
     state_ = next();
   }
 
-  uint64_t next() {
-    uint64_t bits = state_ += 0x9E3779B97F4A7C15;
-    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-    return bits ^ (bits >> 31);
-  }
+  uint64_t next() { return scramble(state_ += 0x9E3779B97F4A7C15); }
 
   // In [0, 1).
   double fraction() { return static_cast<double>(next() >> 11) * 0x1p-53; }

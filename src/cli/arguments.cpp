@@ -107,7 +107,7 @@ class Parser {
 
   void declare_work() {
     group_ = "Work";
-    option("--scenario", "NAME|FILE", "Built in, or your own YAML file (coupon)", arguments_.scenario);
+    option("--scenario", "NAME|FILE", "Built in, or your own YAML file (coupon)", arguments_.scenarios);
     option("--strategy", "A,B", "See 'locktest list' (named-split, or the scenario's first)",
            [this](const std::string& text) {
              for (const auto& name : split(text, ',')) arguments_.strategies.emplace_back(trim(name));
@@ -140,9 +140,14 @@ class Parser {
       }
     }
     group_ = "Exploring";
-    flag("--no-explore", "Leave out the short search that follows a load run",
+    flag("--no-explore", "Leave out the search that follows a load run",
          [this] { arguments_.explore_after_load = false; });
     flag("--no-prune", "Also run orders that differ only in independent steps", [this] { arguments_.prune = false; });
+    option("--preemptions", "N", "Only orders with at most so many", [this](const std::string& text) {
+      if (parse_integer(text).value_or(0) < 1)
+        throw UsageError("--preemptions: '{}' is not a whole number from 1", text);
+      arguments_.preemptions = static_cast<int>(std::min<int64_t>(*parse_integer(text), 1'000'000));
+    });
     option("--schedule", "TEXT", "Replay the order that a finding printed",
            [this](const std::string& text) { arguments_.schedule = text; });
   }
@@ -193,6 +198,9 @@ class Parser {
       const std::string& word = words[i];
       if (is_one_of(word, {"-p", "--password"}) && (i + 1 == words.size() || words[i + 1].starts_with('-'))) {
         arguments_.server.ask_password = true;
+      } else if (word == "--password=" && i + 1 < words.size() && !words[i + 1].starts_with('-') &&
+                 !contains(command_names, words[i + 1])) {
+        throw UsageError("--password= is followed by a space; write the password right after the =");
       } else if (word.starts_with("--") && word.find('=') == word.size() - 1) {
         prepared.insert(prepared.end(), {word.substr(0, word.size() - 1), ""});
       } else {
@@ -251,7 +259,7 @@ class Parser {
       throw UsageError("'{}' takes only options, such as --scenario=FILE and --strategy=NAME", word);
     }
     if (runs_something) return std::nullopt;
-    return listing(app_.count("--scenario") > 0 ? std::optional(arguments_.scenario) : std::nullopt);
+    return listing(arguments_.scenarios.empty() ? std::nullopt : std::optional(arguments_.scenarios[0]));
   }
 
   void check_command() {
@@ -262,7 +270,7 @@ class Parser {
       }
     };
     only_for(command == Command::sweep, {"--vary"}, "'locktest sweep'");
-    only_for(command == Command::explore, {"--schedule", "--no-prune"}, "'locktest explore'");
+    only_for(command == Command::explore, {"--schedule", "--no-prune", "--preemptions"}, "'locktest explore'");
     Names load_options{"--runs", "--threshold", "--no-explore"};
     for (const auto& setting : setting_options()) {
       if (!setting.applies_to_explore) load_options.push_back("--" + setting.name);
@@ -271,8 +279,15 @@ class Parser {
     if (command == Command::sweep && arguments_.vary.empty()) {
       throw UsageError("a sweep needs an axis, such as --vary workers=8,16,32");
     }
-    if ((command == Command::run || command == Command::explore) && arguments_.strategies.size() > 1) {
-      throw UsageError("'{}' takes one strategy; 'locktest compare' runs several", command_names[index_of(command)]);
+    if ((command == Command::run || arguments_.schedule) && arguments_.strategies.size() > 1) {
+      throw UsageError("this takes one strategy; 'locktest compare' runs several");
+    }
+    if (arguments_.scenarios.empty()) arguments_.scenarios = {"coupon"};
+    if (command != Command::compare && arguments_.scenarios.size() > 1) {
+      throw UsageError("--scenario is given twice; 'locktest compare' runs several");
+    }
+    if (std::set(arguments_.scenarios.begin(), arguments_.scenarios.end()).size() < arguments_.scenarios.size()) {
+      throw UsageError("--scenario: a file is repeated; --runs repeats a scenario");
     }
     if (!contains(format_names(), arguments_.format)) {
       throw UsageError("--format: there is no format '{}'{}", arguments_.format,

@@ -29,7 +29,7 @@ struct Arguments {
 
   std::string program;
   Command command = Command::run;
-  std::string scenario = "coupon";
+  Names scenarios;
   Names strategies;
   Names assignments;                      // "name=value"
   std::map<std::string, Names> settings;  // by the name of the SettingOption
@@ -37,6 +37,7 @@ struct Arguments {
   int runs = 1;
   bool explore_after_load = true;
   bool prune = true;
+  std::optional<int> preemptions;
   std::optional<std::string> schedule;
   ServerArguments server;
   std::string format = "text";

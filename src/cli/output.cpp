@@ -12,7 +12,9 @@ void check_exports(const Arguments& arguments) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   std::set<fs::path> taken;
-  for (const auto& input : {arguments.scenario, arguments.server.defaults_file}) {
+  Names inputs = arguments.scenarios;
+  inputs.push_back(arguments.server.defaults_file);
+  for (const auto& input : inputs) {
     if (fs::exists(input, ignored)) taken.insert(fs::weakly_canonical(fs::absolute(input), ignored));
   }
   for (const auto& [format, path] : arguments.exports) {

@@ -1,9 +1,11 @@
 #include "cli/plan.hpp"
 
+#include "cli/applicability.hpp"
 #include "cli/axis.hpp"
 #include "cli/setting_options.hpp"
-#include "explore/schedule.hpp"
 #include "scenario/catalogue.hpp"
+#include "scenario/paths.hpp"
+#include "search/state.hpp"
 
 namespace locktest::cli {
 namespace {
@@ -12,28 +14,55 @@ constexpr size_t run_limit = 100'000;
 constexpr int connection_limit = 20'000;
 constexpr double arrival_limit = 1e8;
 
+Source read_source(const std::string& argument) {
+  Source source{argument, load_scenario(argument)};
+  const Node* settings = source.scenario.document->find("settings");
+  if (settings == nullptr) return source;
+  Names names;
+  for (const auto& option : setting_options()) {
+    if (option.group == "Application") names.push_back(option.name);
+  }
+  settings->allow_keys(names);
+  for (const auto& [name, where, value] : settings->map("'settings'")) {
+    try {
+      find_setting_option(name)->parse(source.defaults, value->text("a setting"));
+    } catch (const UsageError& error) {
+      where.fail("{}: {}", name, error.what());
+    }
+  }
+  return source;
+}
+
 // A trial before it is compiled.
 struct Draft {
+  Trial trial;
   std::string strategy;
-  Settings settings;
   Fields parameters;
-  Fields varied;
+
+  void set(const std::string& name, const std::string& text) {
+    set_parameter(parameters, name, text);
+    set_parameter(trial.full_parameters, name, text);
+  }
 };
 
-Draft first_draft(const Arguments& arguments, const Scenario& scenario) {
-  Draft draft{.parameters = scenario.parameters};
+Draft first_draft(const Arguments& arguments, const Source& source) {
+  const Scenario& scenario = source.scenario;
+  Draft draft{{.source = &source, .full_parameters = scenario.parameters, .settings = source.defaults},
+              arguments.strategies.empty() ? default_strategy(scenario).name : arguments.strategies[0],
+              scenario.parameters};
+  Settings& settings = draft.trial.settings;
   if (arguments.command == Command::explore) {
     draft.parameters = exploring_parameters(scenario, draft.parameters);
-    draft.settings.users = 2;
-    draft.settings.time_limit = std::chrono::seconds(60);
+    settings.users = 2;
+    settings.time_limit = std::chrono::seconds(60);
   }
   for (const auto& [name, texts] : arguments.settings) {
-    for (const auto& text : texts) apply(*find_setting_option(name), text, draft.settings);
+    for (const auto& text : texts) apply(*find_setting_option(name), text, settings);
   }
   for (const auto& assignment : arguments.assignments) {
     const auto [name, value] = split_once(assignment, '=');
     if (!value) throw UsageError("--set {0}: write {0}=VALUE", name);
-    set_parameter(draft.parameters, name, *value);
+    draft.set(name, *value);
   }
   return draft;
 }
@@ -46,23 +75,23 @@ void vary(Draft& draft, const std::string& name, const std::string& text) {
     draft.strategy = text;
     value = Value::of_text(text);
   } else if (option != nullptr) {
-    apply(*option, text, draft.settings);
+    apply(*option, text, draft.trial.settings);
   } else if (name.starts_with("set.") || find_field(draft.parameters, name) != nullptr) {
-    set_parameter(draft.parameters, name.substr(name.find('.') + 1), text);
+    draft.set(name.substr(name.find('.') + 1), text);
   } else {
     Names known = keys_of(draft.parameters);
     known.emplace_back("strategy");
     for (const auto& each : setting_options()) known.push_back(each.name);
     throw UsageError("--vary: '{}' is no option or parameter{}", name, suggestion(name, known));
   }
-  draft.varied.emplace_back(name, value);
+  draft.trial.varied.emplace_back(name, value);
 }
 
 std::vector<Axis> axes_of(const Arguments& arguments, const Scenario& scenario) {
   std::vector<Axis> axes;
   std::transform(arguments.vary.begin(), arguments.vary.end(), std::back_inserter(axes), parse_axis);
   Names strategies = arguments.strategies;
-  if (strategies.empty() && arguments.command == Command::compare) {
+  if (strategies.empty() && arguments.command == Command::compare && arguments.scenarios.size() == 1) {
     for (const auto& strategy : available_strategies(scenario)) strategies.push_back(strategy.name);
   }
   const bool varies_strategy =
@@ -73,20 +102,49 @@ std::vector<Axis> axes_of(const Arguments& arguments, const Scenario& scenario) 
   if (std::set(strategies.begin(), strategies.end()).size() < strategies.size()) {
     throw UsageError("--strategy: a name is repeated; --runs repeats a strategy");
   }
-  if (strategies.size() > 1 || arguments.command == Command::compare) {
+  if (strategies.size() > 1 || (arguments.command == Command::compare && arguments.scenarios.size() == 1)) {
     axes.insert(axes.begin(), {"strategy", strategies});
   }
   return axes;
 }
 
-void finish_settings(Settings& settings, const Arguments& arguments, const Plan& plan, const Traits& traits) {
+void check_application(const Arguments& arguments, const Program& program, const Settings& settings) {
+  if (!program.application) return;
+  if (arguments.server.names_a_server()) {
+    throw UsageError("a real application runs only on the throw-away server, since its SQL cannot be guarded");
+  }
+  if (settings.instances > 1 && !program.application->url.empty()) {
+    throw UsageError("--instances needs 'start' in place of 'url', to start the copies");
+  }
+}
+
+// Only the run itself can tell how many users a duration will take.
+void check_user_count(const Program& program, const Settings& settings) {
+  if (!settings.duration || settings.rate > 0) return;
+  const auto paths = paths_of(program, 1000);
+  if (program.traits.sized_by_users ||
+      std::any_of(paths.begin(), paths.end(), [](const Path& path) { return path.slots.contains(users_slot); })) {
+    throw UsageError(
+        "with --duration, :users is known only afterwards, yet the setup or a step names it; add --rate, or use a "
+        "parameter");
+  }
+  if (!program.before.empty() && !settings.users_given) {
+    throw UsageError("with --duration, 'before' needs --users or --rate, to know whom to run it for");
+  }
+}
+
+void finish_settings(Trial& trial, const Arguments& arguments) {
+  Settings& settings = trial.settings;
+  const Traits& traits = trial.program->traits;
+  check_application(arguments, *trial.program, settings);
   if (arguments.command == Command::explore) {
-    if (settings.users < 2 || settings.users > explore::most_users) {
-      throw UsageError("--users: explore takes 2 to {} users, since the orders multiply with each",
-                       explore::most_users);
+    if (settings.users > search::most_users) {
+      throw UsageError("--users: explore takes 1 to {} users, since the orders multiply with each", search::most_users);
     }
     return;
   }
+  if (settings.faults.lacks_chance) throw UsageError("--fault: give a probability from 0 to 1, as in kill-holder=0.01");
+  check_user_count(*trial.program, settings);
   if (settings.instances > settings.workers) {
     throw UsageError("{} instances need at least as many --workers, not {}", settings.instances, settings.workers);
   }
@@ -97,7 +155,7 @@ void finish_settings(Settings& settings, const Arguments& arguments, const Plan&
   if (settings.duration && settings.rate * to_seconds(*settings.duration) > arrival_limit) {
     throw UsageError("--rate times --duration is past the limit of {:.0f} requests", arrival_limit);
   }
-  if (arguments.settings.contains("time-limit") || contains(plan.axes, "time-limit")) return;
+  if (arguments.settings.contains("time-limit") || find_field(trial.varied, "time-limit") != nullptr) return;
   // The default limit is on top of the time that the run is asked to take.
   const double arriving =
       settings.rate > 0 ? std::min(static_cast<double>(settings.users) / settings.rate, to_seconds(forever)) : 0;
@@ -123,15 +181,16 @@ Gates read_gates(const Arguments& arguments, const std::vector<Trial>& trials) {
   return gates;
 }
 
-}  // namespace
-
-Plan make_plan(const Arguments& arguments) {
-  Plan plan{load_scenario(arguments.scenario)};
-  std::vector<Draft> drafts{first_draft(arguments, plan.scenario)};
-  drafts[0].strategy = arguments.strategies.empty() ? default_strategy(plan.scenario).name : arguments.strategies[0];
-  for (const auto& [name, values] : axes_of(arguments, plan.scenario)) {
+void add_trials(const Arguments& arguments, const Source& source, Plan& plan) {
+  std::vector<Draft> drafts{first_draft(arguments, source)};
+  plan.axes.clear();
+  if (arguments.scenarios.size() > 1) {
+    plan.axes.emplace_back("scenario");
+    drafts[0].trial.varied.emplace_back("scenario", Value::of_text(source.argument));
+  }
+  for (const auto& [name, values] : axes_of(arguments, source.scenario)) {
     if (contains(plan.axes, name)) throw UsageError("--vary: '{}' is varied twice", name);
-    if (drafts.size() * values.size() > grid_limit) {
+    if (plan.trials.size() + drafts.size() * values.size() > grid_limit) {
       throw UsageError("the grid is past the limit of {} points", grid_limit);
     }
     plan.axes.push_back(name);
@@ -139,20 +198,41 @@ Plan make_plan(const Arguments& arguments) {
       for (const auto& value : values) vary(drafts.emplace_back(draft), name, value);
     }
   }
-  if (drafts.size() * static_cast<size_t>(arguments.runs) > run_limit) {
+  std::map<std::string, std::shared_ptr<const Program>> programs;
+  for (auto& [trial, strategy, parameters] : drafts) {
+    trial.strategy = find_strategy(source.scenario, strategy);
+    auto& program = programs[strategy + " " + show_fields(parameters)];
+    if (!program) program = std::make_shared<const Program>(compile(source.scenario, trial.strategy, parameters));
+    trial.program = program;
+    finish_settings(trial, arguments);
+    for (const auto& hint : program->hints) {
+      if (!contains(plan.hints, hint)) plan.hints.push_back(hint);
+    }
+    plan.trials.push_back(std::move(trial));
+  }
+}
+
+}  // namespace
+
+Plan make_plan(const Arguments& arguments) {
+  Plan plan;
+  for (const auto& name : arguments.scenarios)
+    add_trials(arguments, plan.sources.emplace_back(read_source(name)), plan);
+  if (plan.trials.size() * static_cast<size_t>(arguments.runs) > run_limit) {
     throw UsageError("points times --runs is past the limit of {} runs", run_limit);
   }
-
-  std::map<std::string, std::shared_ptr<const Program>> programs;
-  for (auto& draft : drafts) {
-    const Strategy strategy = find_strategy(plan.scenario, draft.strategy);
-    auto& program = programs[draft.strategy + " " + show_fields(draft.parameters)];
-    if (!program) program = std::make_shared<const Program>(compile(plan.scenario, strategy, draft.parameters));
-    finish_settings(draft.settings, arguments, plan, program->traits);
-    plan.trials.push_back({strategy, program, draft.settings, std::move(draft.varied)});
-  }
   plan.gates = read_gates(arguments, plan.trials);
+  for (auto& hint : idle_options(arguments, plan)) plan.hints.push_back(std::move(hint));
   return plan;
+}
+
+Trial with_value(Trial trial, const std::string& name, const std::string& text, const Arguments& arguments) {
+  Draft draft{.trial = trial, .parameters = trial.program->parameters};
+  vary(draft, name, text);
+  draft.trial.program =
+      std::make_shared<const Program>(compile(trial.source->scenario, trial.strategy, draft.parameters));
+  finish_settings(draft.trial, arguments);
+  return draft.trial;
 }
 
 Fields exploring_parameters(const Scenario& scenario, Fields parameters) {

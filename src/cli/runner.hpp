@@ -1,33 +1,30 @@
 #pragma once
 
-#include <map>
-#include <memory>
-
-#include "cli/plan.hpp"
-#include "engine/stage.hpp"
+#include "cli/searches.hpp"
+#include "cli/terminal.hpp"
 
 namespace locktest::cli {
 
 // Carries out a plan. Each run goes into the report as soon as it is over, so that a failure later on loses nothing.
 class Runner {
  public:
-  Runner(const Arguments& arguments, const Plan& plan, Stage stage, Report& report)
-      : arguments_(arguments), plan_(plan), stage_(std::move(stage)), report_(report) {}
+  Runner(const Arguments& arguments, const Plan& plan, Servers& servers, Report& report)
+      : arguments_(arguments), plan_(plan), servers_(servers), report_(report), searches_(arguments, servers) {}
 
   void run();
 
  private:
-  void run_loads();
+  void run_grid();
+  const Run& run_load(const Trial& trial, size_t point, int repeat, ProgressBar& progress);
   void run_exploration(const Trial& trial);
-  std::shared_ptr<const Exploration> short_search(const Trial& trial);
-  void describe(Exploration& exploration, const Trial& trial, const Program& explored) const;
   void add(Run run);
 
   const Arguments& arguments_;
   const Plan& plan_;
-  const Stage stage_;
+  Servers& servers_;
   Report& report_;
-  std::map<std::string, std::shared_ptr<const Exploration>> searches_;
+  Searches searches_;
+  RealClock::time_point next_save_ = RealClock::now() + std::chrono::seconds(5);
 };
 
 }  // namespace locktest::cli

@@ -2,9 +2,12 @@
 
 #include <unistd.h>
 
+#include "base/random.hpp"
 #include "cli/terminal.hpp"
-#include "explore/explore.hpp"
 #include "redis/leases.hpp"
+#include "sandbox/time_zones.hpp"
+#include "search/testbed.hpp"
+#include "simulator/simulated_subject.hpp"
 
 namespace locktest::cli {
 namespace {
@@ -32,9 +35,9 @@ mysql::Endpoint users_endpoint(const ServerArguments& arguments) {
 
 int most_connections(const Plan& plan, Command command) {
   int most = 0;
-  for (const auto& [strategy, program, settings, varied] : plan.trials) {
+  for (const auto& [source, strategy, program, parameters, settings, varied] : plan.trials) {
     const Settings used = command == Command::explore
-                              ? explore::settings_for(settings, *program, static_cast<int>(settings.users))
+                              ? search::settings_for(settings, *program, static_cast<int>(settings.users))
                               : settings;
     most = std::max(most, used.connections(program->traits));
   }
@@ -62,15 +65,62 @@ Servers::Servers(const Arguments& arguments, Plan& plan, Stop& stop, Report& rep
   server_->check_capacity(connections);
   scratch_ = std::make_unique<mysql::Scratch>(*server_, arguments.server.database);
   if (keep_) report.server.kept_database = scratch_->name();
+  if (own_mysql_) prepare_own_server(plan);
+  database_.emplace(*server_, *scratch_, stop);
+}
+
+void Servers::prepare_own_server(const Plan& plan) {
+  bool reads_system_views = false;
+  std::set<std::string> quoted;  // whatever could name a time zone
+  std::set<const void*> seen;
+  for (const auto& trial : plan.trials) {
+    for (const auto& [name, value] : trial.program->parameters) quoted.insert(lower(value.data));
+    if (!seen.insert(trial.program.get()).second) continue;
+    trial.program->for_each_statement([&](const Statement& statement) {
+      for (const auto& qualifier : statement.qualifiers) {
+        reads_system_views |= is_one_of(qualifier.name, {"information_schema", "performance_schema", "sys"});
+      }
+      if (seen.insert(&statement).second) quoted.insert(statement.zone_names.begin(), statement.zone_names.end());
+    });
+  }
+  scratch_->confine("locktest", unique_token(), reads_system_views);
+  if (std::any_of(quoted.begin(), quoted.end(), is_zone_name)) {
+    sandbox::load_time_zones(*server_, [&](const std::string& name) { return quoted.contains(lower(name)); });
+  }
+}
+
+void Servers::set_durability(bool durable) {
+  if (!own_mysql_ || std::exchange(durable_, durable) == durable) return;
+  Names statements{fmt::format("SET GLOBAL innodb_flush_log_at_trx_commit = {:d}", durable)};
+  if (!server_->facts().is_mariadb) {
+    statements.insert(statements.end(),
+                      {fmt::format("SET GLOBAL sync_binlog = {:d}", durable),
+                       fmt::format("ALTER INSTANCE {} INNODB REDO_LOG", durable ? "ENABLE" : "DISABLE")});
+  }
+  for (const auto& statement : statements) {
+    const mysql::Reply reply = server_->ask(statement);
+    if (reply.error && reply.error->classify() != mysql::ErrorClass::malformed) {  // older servers lack the last
+      throw EnvironmentError("{} failed: {}", statement, reply.error->text());
+    }
+  }
+}
+
+Subject& Servers::subject(const Program& program, const Settings& /*settings*/) {
+  subject_.reset();
+  subject_ = std::make_unique<SimulatedSubject>(*database_, program, redis_);
+  return *subject_;
 }
 
 Servers::~Servers() {
+  subject_.reset();
   if (own_mysql_) return;
   try {
     if (keep_) {
       server_->settle();
     } else {
-      scratch_->remove();
+      const Names left = scratch_->remove();
+      if (!left.empty())
+        say(fmt::format("left in '{}', since the scenario did not make them: {}", scratch_->name(), join(left)));
     }
   } catch (const EnvironmentError& error) {
     say(fmt::format("the database '{}' could not be cleaned up and is left on the server: {}", scratch_->name(),

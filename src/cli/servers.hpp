@@ -3,9 +3,10 @@
 #include <optional>
 
 #include "cli/plan.hpp"
-#include "engine/stage.hpp"
+#include "database/database.hpp"
 #include "sandbox/mysql_sandbox.hpp"
 #include "sandbox/redis_sandbox.hpp"
+#include "subject/subject.hpp"
 
 namespace locktest::cli {
 
@@ -19,10 +20,18 @@ class Servers {
   Servers(const Servers&) = delete;
   Servers& operator=(const Servers&) = delete;
 
-  [[nodiscard]] Stage stage() { return {*server_, *scratch_, redis_, stop_}; }
+  Database& database() { return *database_; }
+
+  // What serves this program's requests. It replaces the one that was returned before.
+  Subject& subject(const Program& program, const Settings& settings);
+
+  // A search has no use for the throw-away server's durability, and a load run keeps it.
+  void set_durability(bool durable);
 
  private:
   void find_redis(const Arguments& arguments, Plan& plan, Report& report);
+
+  void prepare_own_server(const Plan& plan);
 
   Stop& stop_;
   std::optional<redis::Endpoint> redis_;
@@ -30,7 +39,10 @@ class Servers {
   std::unique_ptr<sandbox::MysqlSandbox> own_mysql_;
   std::unique_ptr<mysql::Server> server_;
   std::unique_ptr<mysql::Scratch> scratch_;
+  std::optional<Database> database_;
+  std::unique_ptr<Subject> subject_;
   bool keep_;
+  bool durable_ = true;
 };
 
 }  // namespace locktest::cli

@@ -69,37 +69,40 @@ Access rate() {
           }};
 }
 
-constexpr std::array<std::pair<std::string_view, double Faults::*>, 3> fault_names{
-    {{"kill-holder", &Faults::kill_holder},
-     {"pause-holder", &Faults::pause_holder},
-     {"lose-commit-reply", &Faults::lose_commit_reply}}};
-
-void parse_fault(Faults& faults, const std::string& text) {
+void add_fault(Faults& faults, const std::string& text) {
   const auto [name, value] = split_once(text, '=');
-  const auto* const fault = std::find_if(fault_names.begin(), fault_names.end(),
-                                         [&name = name](const auto& each) { return each.first == name; });
-  if (fault == fault_names.end()) {
-    throw UsageError("there is no fault '{}'{}", name, suggestion(name, keys_of(fault_names)));
-  }
-  const auto [chance, length] = split_once(value.value_or(""), ':');
-  const bool pauses = fault->second == &Faults::pause_holder;
+  const Fault fault = parse_fault(name);
+  const auto [chance, length] = split_once(value.value_or("1"), ':');
+  const bool pauses = fault == Fault::pause_holder;
   const auto probability = parse_number(chance);
   if (!probability || *probability < 0 || *probability > 1 || (length && !pauses)) {
     throw UsageError("give a probability from 0 to 1, as in {}=0.01{}", name, pauses ? ":500ms" : "");
   }
-  faults.*fault->second = *probability;
+  faults.chances[index_of(fault)] = *probability;
+  faults.lacks_chance |= !value;
   if (length) faults.pause = parse_duration(*length);
+}
+
+Access row_count() {
+  const auto parse = [](Settings& settings, const std::string& text) {
+    if (!is_one_of(text, {"matched", "changed"})) throw UsageError("'{}' is neither matched nor changed", text);
+    settings.counts_changed_rows = text == "changed";
+  };
+  return {"WHICH", parse, [](const Settings& settings) {
+            return Value::of_text(settings.counts_changed_rows ? "changed" : "matched");
+          }};
 }
 
 Access faults() {
   const auto parse = [](Settings& settings, const std::string& text) {
-    for (const auto& part : text == "none" ? Names() : split(text, ',')) parse_fault(settings.faults, part);
+    for (const auto& part : text == "none" ? Names() : split(text, ',')) add_fault(settings.faults, part);
   };
   const auto show = [](const Settings& settings) {
     Names parts;
-    for (const auto& [name, field] : fault_names) {
-      const std::string length = field == &Faults::pause_holder ? ":" + format_duration(settings.faults.pause) : "";
-      if (settings.faults.*field > 0) parts.push_back(fmt::format("{}={}{}", name, settings.faults.*field, length));
+    for (const Fault fault : settings.faults.asked_for()) {
+      const std::string length = fault == Fault::pause_holder ? ":" + format_duration(settings.faults.pause) : "";
+      parts.push_back(
+          fmt::format("{}={}{}", fault_names[index_of(fault)], settings.faults.chances[index_of(fault)], length));
     }
     return parts.empty() ? Value{} : Value::of_text(join(parts, ","));
   };
@@ -148,8 +151,10 @@ std::vector<SettingOption> declare() {
   add("rate", "Poisson arrivals a second, whether or not a worker is free", rate(), load_only);
   add("duration", "Send requests for this long", duration(&Settings::duration, 1ms), load_only);
   add("latency", "Round-trip time added to each MySQL and Redis call", duration(&Settings::latency, {}, 1s), load_only);
-  add("fault", "kill-holder=P, pause-holder=P:LENGTH or lose-commit-reply=P", faults(), load_only, Kind::repeatable);
+  add("fault", "kill-holder=P, pause-holder=P:LENGTH or lose-commit-reply=P", faults(), true, Kind::repeatable);
   add("real-time", "Sit through idle waits instead of skipping them", real_time(), load_only, Kind::flag);
+  group = "Application";
+  add("row-count", "What a write counts: matched or changed rows", row_count());
   return options;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/settings.hpp"
+#include "subject/settings.hpp"
 
 namespace locktest::cli {
 

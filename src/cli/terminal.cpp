@@ -77,4 +77,12 @@ void ProgressBar::update(const load::Progress& progress) {
                                time_left(fraction)));
 }
 
+void SearchProgress::update(const std::string& text) {
+  const auto now = RealClock::now();
+  const bool on_terminal = is_terminal(STDERR_FILENO);
+  if (now < next_ + (on_terminal ? 0s : 4s)) return;
+  next_ = now + (on_terminal ? 100ms : 1s);
+  (on_terminal ? StatusLine::show : say)("searching: " + text);
+}
+
 }  // namespace locktest::cli

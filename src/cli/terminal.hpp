@@ -45,4 +45,14 @@ class ProgressBar {
   RealClock::time_point last_stall_told_;
 };
 
+// How far a search has come, once it has taken a second. A log gets a line now and then.
+class SearchProgress {
+ public:
+  void update(const std::string& text);
+
+ private:
+  StatusLine line_;
+  RealClock::time_point next_ = RealClock::now() + std::chrono::seconds(1);
+};
+
 }  // namespace locktest::cli

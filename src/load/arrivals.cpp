@@ -28,14 +28,14 @@ std::optional<Queue::Arrival> Queue::next() {
   if (settings_.rate == 0) {
     const int64_t user = ++handed_out_;
     const bool enough = user > settings_.users && (settings_.users_given || !settings_.duration);
-    if (enough || (settings_.duration && ledger_.now() >= *settings_.duration)) return std::nullopt;
+    if (enough || (settings_.duration && clock_.now() >= *settings_.duration)) return std::nullopt;
     return Arrival{user};
   }
   const std::lock_guard guard(mutex_);
   if (handed_out_ == settings_.users) return std::nullopt;
   const int64_t user = ++handed_out_;
   last_planned_ += gap_before(user, settings_);
-  last_started_ = std::max(last_planned_, ledger_.now());
+  last_started_ = std::max(last_planned_, clock_.now());
   return Arrival{user, last_planned_};
 }
 

@@ -4,9 +4,9 @@
 #include <mutex>
 #include <optional>
 
-#include "engine/ledger.hpp"
-#include "engine/settings.hpp"
+#include "base/clock.hpp"
 #include "result/result.hpp"
+#include "subject/settings.hpp"
 
 namespace locktest::load {
 
@@ -18,7 +18,7 @@ class Queue {
     std::optional<Duration> planned;
   };
 
-  Queue(const Settings& settings, const Ledger& ledger) : settings_(settings), ledger_(ledger) {}
+  Queue(const Settings& settings, const Clock& clock) : settings_(settings), clock_(clock) {}
 
   std::optional<Arrival> next();
 
@@ -27,7 +27,7 @@ class Queue {
 
  private:
   const Settings& settings_;
-  const Ledger& ledger_;
+  const Clock& clock_;
   std::atomic<int64_t> handed_out_ = 0;
   std::mutex mutex_;
   Duration last_planned_{};

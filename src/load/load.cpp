@@ -2,8 +2,10 @@
 
 #include <latch>
 
-#include "engine/crew.hpp"
-#include "engine/interpreter.hpp"
+#include "base/threads.hpp"
+#include "check/stalls.hpp"
+#include "check/timings.hpp"
+#include "database/evidence.hpp"
 #include "load/arrivals.hpp"
 
 namespace locktest::load {
@@ -15,139 +17,140 @@ constexpr auto tick = 100ms;
 constexpr auto stall_threshold = 2s;
 constexpr auto commit_patience = 30s;
 
+// Shows each event to the checkers, and keeps none.
+struct Checkers : History {
+  explicit Checkers(const Program& program) : timings(program.outcomes, program.endpoints) {}
+
+  void record(const Event& event) override {
+    const std::lock_guard guard(mutex);
+    symptoms.add(event);
+    timings.add(event);
+    stalls.add(event);
+  }
+
+  std::mutex mutex;
+  SymptomChecker symptoms;
+  TimingChecker timings;
+  StallChecker stalls;
+};
+
 class Race {
  public:
-  Race(const Stage& stage, const Program& program, const Settings& settings)
-      : runtime_(stage, program, settings), queue_(settings, runtime_.ledger), ready_(settings.workers) {}
+  Race(Database& database, Subject& subject, const Program& program, const Settings& settings)
+      : database_(database),
+        program_(program),
+        settings_(settings),
+        checkers_(program),
+        service_(subject.open(settings, checkers_, nullptr)),
+        queue_(settings, service_->clock()),
+        ready_(settings.workers) {}
 
   // Returns why the run was cut short, if it was.
   std::string run(const std::function<void(const Progress&)>& on_progress) {
-    runtime_.fill_pools();
-    const Stop::Callback on_stop(runtime_.stage.stop, [this] { runtime_.abort(); });
-    runtime_.stage.stop.check();
-    const bool skips = !runtime_.settings.real_time && !runtime_.program.traits.reads_clock;
-    const auto abort = [this] { runtime_.abort(); };
-    Crew timekeeper(1, abort);
-    Crew workers(runtime_.settings.workers, abort);
-    for (auto& actor : runtime_.ledger.actors()) workers.start([this, &actor] { work(actor); });
+    const auto abort = [this] { service_->abort(); };
+    const Stop::Callback on_stop(database_.stop, abort);
+    database_.stop.check();
+    Threads workers(settings_.workers, abort);
+    for (int worker = 0; worker < settings_.workers; ++worker) workers.start([this, worker] { work(worker); });
     ready_.wait();
-    runtime_.ledger.start_clock();
-    if (skips) timekeeper.start([this] { keep_time(); });
+    service_->start();
     go_.count_down();
 
     std::string cut_short = watch(workers, on_progress);
-    if (!cut_short.empty()) runtime_.abort();
+    if (!cut_short.empty()) abort();
     workers.wait_for(forever);
-    ended_ = runtime_.ledger.now();
-    runtime_.ledger.abort();
-    timekeeper.wait_for(forever);
-    runtime_.stage.server.ask("DO 0");  // no verdict from a server that has gone
-    if (runtime_.stage.stop.requested()) return "interrupted by a signal";
+    ended_ = service_->clock().now();
+    database_.server.ask("DO 0");  // no verdict from a server that has gone
+    if (database_.stop.requested()) return "interrupted by a signal";
     workers.rethrow();
+    service_->finish();
     return cut_short;
   }
 
-  void record(Run& run) const {
-    run.tally = runtime_.recorder.tally();
-    run.evidence = runtime_.evidence();
-    Load load = runtime_.recorder.load();
+  void record(Run& run) {
+    const std::lock_guard guard(checkers_.mutex);
+    run.tally = checkers_.timings.tally();
+    run.evidence = gather_evidence(checkers_.symptoms, settings_, database_);
+    Load load = checkers_.timings.load();
     if (!run.cut_short.empty()) load.wall_seconds = to_seconds(ended_);
-    load.skipped_seconds = to_seconds(runtime_.ledger.skipped());
-    if (runtime_.settings.rate > 0) load.arrivals = queue_.summary(runtime_.recorder.queue_wait());
+    load.skipped_seconds = to_seconds(service_->clock().skipped());
+    load.faults = settings_.faults.asked_for();
+    if (settings_.rate > 0) load.arrivals = queue_.summary(checkers_.timings.queue_wait());
     run.load = std::move(load);
   }
 
  private:
-  void work(Actor& actor) {
-    Interpreter interpreter(runtime_, actor);
+  void work(int worker) {
     ready_.count_down();
     go_.wait();
+    User user;
     while (const auto arrival = queue_.next()) {
-      if (runtime_.ledger.aborted()) return;
-      actor.user = arrival->user;
-      draw(runtime_.program, static_cast<uint64_t>(runtime_.settings.seed), actor.user, actor.draws);
-      if (arrival->planned) runtime_.ledger.sleep_until(actor, *arrival->planned);
-      interpreter.serve(arrival->planned);
+      user.number = arrival->user;
+      draw(program_, static_cast<uint64_t>(settings_.seed), user.number, user.draws);
+      service_->serve(worker, user, arrival->planned);
     }
-    runtime_.ledger.retire();
+    service_->retire();
   }
 
-  void keep_time() {
-    runtime_.ledger.skip_idle_waits([this](uint64_t connection) {
-      try {
-        runtime_.stage.server.cancel(connection);
-      } catch (const EnvironmentError&) {
-        runtime_.abort();  // run() asks the server again, and reports it
-      }
-    });
-  }
-
-  std::string watch(Crew& workers, const std::function<void(const Progress&)>& on_progress) {
-    const Settings& settings = runtime_.settings;
+  std::string watch(Threads& workers, const std::function<void(const Progress&)>& on_progress) {
     const auto start = RealClock::now();
     auto last_movement = start;
     Progress progress;
-    for (int ticks = 1; !workers.wait_for(std::min<Duration>(tick, start + settings.time_limit - RealClock::now()));
-         ++ticks) {
+    while (!workers.wait_for(std::min<Duration>(tick, start + settings_.time_limit - RealClock::now()))) {
       const auto now = RealClock::now();
-      if (now - start >= settings.time_limit) {
-        return fmt::format("the time limit of {} ran out", format_duration(settings.time_limit));
+      if (now - start >= settings_.time_limit) {
+        return fmt::format("the time limit of {} ran out", format_duration(settings_.time_limit));
       }
-      runtime_.stage.server.check_alive();
-      // The server refreshes its view of the waits only if it was not asked in the last 0.1 s.
-      if (runtime_.program.traits.nests_transactions && ticks % 3 == 0) runtime_.look_for_self_blocks();
-
-      const int64_t completed = runtime_.recorder.completed();
+      database_.server.check_alive();
+      std::unique_lock guard(checkers_.mutex);
+      const int64_t completed = checkers_.timings.completed();
       if (std::exchange(progress.completed, completed) != completed) last_movement = now;
-      progress.fraction = settings.duration && settings.rate == 0
-                              ? to_seconds(runtime_.ledger.now()) / to_seconds(*settings.duration)
-                              : static_cast<double>(completed) / static_cast<double>(settings.users);
       progress.stalled_for = now - last_movement;
-      progress.waits = progress.stalled_for > stall_threshold ? runtime_.ledger.describe_waits() : Names();
-      check_commits(completed, now);
+      progress.waits = progress.stalled_for > stall_threshold ? checkers_.stalls.describe() : Names();
+      // A server whose disk is full can answer everything but COMMIT, and wait for room without end.
+      const Duration committing = service_->clock().now() - checkers_.stalls.oldest_commit().value_or(forever);
+      if (std::min(committing, progress.stalled_for) > commit_patience) {
+        throw EnvironmentError("the server has not answered a COMMIT for {}; is its disk full?",
+                               format_duration(commit_patience));
+      }
+      guard.unlock();
+      progress.fraction = settings_.duration && settings_.rate == 0
+                              ? to_seconds(service_->clock().now()) / to_seconds(*settings_.duration)
+                              : static_cast<double>(completed) / static_cast<double>(settings_.users);
       on_progress(progress);
     }
     return "";
   }
 
-  // A server whose disk is full can answer everything but COMMIT, and wait for room without end.
-  void check_commits(int64_t completed, RealClock::time_point now) {
-    const auto& actors = runtime_.ledger.actors();
-    if (oldest_commit_.actor == nullptr || !oldest_commit_.actor->committing || oldest_commit_.completed != completed) {
-      const auto found =
-          std::find_if(actors.begin(), actors.end(), [](const Actor& actor) { return actor.committing.load(); });
-      oldest_commit_ = {found == actors.end() ? nullptr : &*found, completed, now};
-    } else if (now - oldest_commit_.since > commit_patience) {
-      throw EnvironmentError("the server has not answered a COMMIT for {}; is its disk full?",
-                             format_duration(commit_patience));
-    }
-  }
-
-  Runtime runtime_;
+  Database& database_;
+  const Program& program_;
+  const Settings& settings_;
+  Checkers checkers_;
+  std::unique_ptr<Service> service_;
   Queue queue_;
   std::latch ready_;
   std::latch go_{1};
   Duration ended_{};
-  struct {
-    const Actor* actor = nullptr;
-    int64_t completed = 0;
-    RealClock::time_point since;
-  } oldest_commit_;
 };
 
 }  // namespace
 
-void run(const Stage& stage, const Program& program, Settings settings,
+void run(Database& database, Subject& subject, const Program& program, Settings settings,
          const std::function<void(const Progress&)>& on_progress, Run& run) {
   settings.users = planned_users(settings);
-  stage.set_up(program, settings.users);
+  subject.set_up(settings.users);
+  for (User user{1}; user.number <= settings.users && !program.before.empty(); ++user.number) {
+    database.check();
+    draw(program, static_cast<uint64_t>(settings.seed), user.number, user.draws);
+    subject.introduce(user, settings);
+  }
   {
-    Race race(stage, program, settings);
+    Race race(database, subject, program, settings);
     run.cut_short = race.run(on_progress);
     race.record(run);
   }
   if (run.cut_short.empty()) {
-    run.inspection = stage.inspect(program, run.tally);
+    run.inspection = database.inspect(program, run.tally, run.tally.total());
     return;
   }
   // Requests were cut off halfway, so an invariant could fail on right code.
@@ -155,7 +158,7 @@ void run(const Stage& stage, const Program& program, Settings settings,
     run.inspection.invariants.push_back({.name = invariant.name, .note = "is not checked in a partial run"});
   }
   try {
-    run.inspection.observed = stage.observe(program, run.tally);
+    run.inspection.observed = database.observe(program, run.tally, run.tally.total());
   } catch (const UsageError&) {
     return;  // 'observe' may rely on the run's being whole
   }

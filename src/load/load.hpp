@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "engine/settings.hpp"
-#include "engine/stage.hpp"
+#include "database/database.hpp"
+#include "subject/subject.hpp"
 
 namespace locktest::load {
 
@@ -16,7 +16,7 @@ struct Progress {
 
 // Races the users from fresh data on fresh connections, and fills in what `run` measured. A signal or the time limit
 // gives a partial run. `on_progress` is called on this thread about ten times a second.
-void run(const Stage& stage, const Program& program, Settings settings,
+void run(Database& database, Subject& subject, const Program& program, Settings settings,
          const std::function<void(const Progress&)>& on_progress, Run& run);
 
 }  // namespace locktest::load

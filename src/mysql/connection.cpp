@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <cmath>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -84,9 +86,24 @@ Value::Type type_of(const MYSQL_FIELD& field) {
   }
 }
 
-Value value_of(const MYSQL_FIELD& field, const char* data, size_t length) {
+// Some expressions over a BIT column are typed BIT, but sent as digits: on MariaDB all, and on MySQL a few.
+bool is_sent_as_digits(const MYSQL_FIELD& field, std::string_view data, std::string_view sql) {
+  if (field.org_name_length > 0 && field.org_table_length > 0 && field.length > 5) return false;
+  if (data.find_first_not_of("0123456789") != std::string_view::npos) return false;
+  const bool fits_as_bytes =
+      data.size() == (field.length + 7) / 8 && (field.length % 8 == 0 || (data[0] >> (field.length % 8)) == 0);
+  if (!fits_as_bytes || (field.flags & BINARY_FLAG) != 0) return true;
+  const std::string text = lower(sql);
+  const std::array functions{"coalesce", "ifnull", "greatest", "least"};
+  return std::any_of(functions.begin(), functions.end(),
+                     [&](const char* name) { return text.find(name) != std::string::npos; });
+}
+
+Value value_of(const MYSQL_FIELD& field, const char* data, size_t length, std::string_view sql) {
   if (data == nullptr) return {};
-  if (field.type != MYSQL_TYPE_BIT) return {type_of(field), std::string(data, length)};
+  if (field.type != MYSQL_TYPE_BIT || is_sent_as_digits(field, {data, length}, sql)) {
+    return {type_of(field), std::string(data, length)};
+  }
   uint64_t bits = 0;
   for (const char byte : std::string_view(data, length)) bits = bits << 8 | static_cast<unsigned char>(byte);
   return {Value::Type::exact, std::to_string(bits)};
@@ -141,8 +158,8 @@ Endpoint Connection::settle_tls(Endpoint endpoint) {
   return endpoint;
 }
 
-Connection::Connection(const Endpoint& endpoint, const std::string& database,
-                       std::optional<std::chrono::seconds> patience) {
+Connection::Connection(const Endpoint& endpoint, const Options& options) {
+  const auto& [database, patience, counts_changed_rows] = options;
   enter_thread();
   handle_ = std::make_unique<Handle>();
   MYSQL* mysql = &handle_->mysql;
@@ -154,15 +171,13 @@ Connection::Connection(const Endpoint& endpoint, const std::string& database,
   mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   set_tls(mysql, endpoint);
 
-  // CLIENT_FOUND_ROWS counts matched rows, as Connector/J does.
   if (mysql_real_connect(mysql, local ? nullptr : endpoint.host.c_str(), endpoint.user.c_str(),
                          endpoint.password.c_str(), database.empty() ? nullptr : database.c_str(), endpoint.port,
                          local ? endpoint.socket.c_str() : nullptr,
-                         CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS) == nullptr) {
+                         (counts_changed_rows ? 0 : CLIENT_FOUND_ROWS) | CLIENT_MULTI_RESULTS) == nullptr) {
     fail_to_connect(endpoint, mysql);
   }
   if (endpoint.ssl_mode >= SslMode::required && !uses_tls()) fail_without_tls(endpoint);
-  id_ = mysql_thread_id(mysql);
 #ifdef LIBMARIADB
   socket_ = mysql_get_socket(mysql);
 #else
@@ -181,13 +196,14 @@ const Reply& Connection::attempt(std::string_view sql, size_t rows_to_keep) {
   reply_.has_result = false;
   reply_.columns.clear();
   reply_.cells.clear();
+  float_columns_.clear();
   reply_.count = reply_.insert_id = 0;
   if (lost_) {
     reply_.error = Error{server_gone_error, "HY000", "the connection was lost"};
     return reply_;
   }
-  bool fine = mysql_real_query(mysql, sql.data(), sql.size()) == 0 && read_result(rows_to_keep);
-  while (fine && mysql_more_results(mysql)) fine = mysql_next_result(mysql) == 0 && read_result(rows_to_keep);
+  bool fine = mysql_real_query(mysql, sql.data(), sql.size()) == 0 && read_result(sql, rows_to_keep);
+  while (fine && mysql_more_results(mysql)) fine = mysql_next_result(mysql) == 0 && read_result(sql, rows_to_keep);
   if (!fine) {
     reply_.error = Error{mysql_errno(mysql), mysql_sqlstate(mysql), mysql_error(mysql)};
     if (reply_.error->classify() == ErrorClass::connection_lost) lost_ = true;
@@ -196,7 +212,7 @@ const Reply& Connection::attempt(std::string_view sql, size_t rows_to_keep) {
 }
 
 // Of a procedure's results, the first set of rows is kept.
-bool Connection::read_result(size_t rows_to_keep) {
+bool Connection::read_result(std::string_view sql, size_t rows_to_keep) {
   MYSQL* mysql = &handle_->mysql;
   if (mysql_field_count(mysql) == 0) {
     if (!reply_.has_result) reply_.count = mysql_affected_rows(mysql);
@@ -208,14 +224,48 @@ bool Connection::read_result(size_t rows_to_keep) {
   const bool wanted = !std::exchange(reply_.has_result, true);
   const unsigned width = mysql_num_fields(result.get());
   const MYSQL_FIELD* fields = mysql_fetch_fields(result.get());
-  for (unsigned i = 0; wanted && i < width; ++i) reply_.columns.emplace_back(fields[i].name, fields[i].name_length);
+  for (unsigned i = 0; wanted && i < width; ++i) {
+    reply_.columns.emplace_back(fields[i].name, fields[i].name_length);
+    if (fields[i].type == MYSQL_TYPE_FLOAT) float_columns_.push_back(i);
+  }
   while (MYSQL_ROW row = mysql_fetch_row(result.get())) {
     if (!wanted || reply_.count++ >= rows_to_keep) continue;
     const unsigned long* lengths = mysql_fetch_lengths(result.get());
-    for (unsigned i = 0; i < width; ++i) reply_.cells.push_back(value_of(fields[i], row[i], lengths[i]));
+    for (unsigned i = 0; i < width; ++i) reply_.cells.push_back(value_of(fields[i], row[i], lengths[i], sql));
   }
   return mysql_errno(mysql) == 0;  // an error can come in place of a row
 }
+
+void Connection::refine_floats(std::string_view sql) {
+  if (float_columns_.empty() || reply_.error || reply_.cells.empty()) return;
+  const std::unique_ptr<MYSQL_STMT, decltype(&mysql_stmt_close)> query(mysql_stmt_init(&handle_->mysql),
+                                                                       mysql_stmt_close);
+  const size_t width = reply_.columns.size();
+  std::vector<float> floats(width);
+  std::vector<MYSQL_BIND> binds(width);
+  for (size_t i = 0; i < width; ++i) {
+    binds[i].buffer_type = contains(float_columns_, i) ? MYSQL_TYPE_FLOAT : MYSQL_TYPE_NULL;
+    binds[i].buffer = &floats[i];
+  }
+  if (mysql_stmt_prepare(query.get(), sql.data(), sql.size()) != 0 || mysql_stmt_execute(query.get()) != 0 ||
+      mysql_stmt_bind_result(query.get(), binds.data())) {
+    return;
+  }
+  for (size_t row = 0; row < reply_.kept_rows(); ++row) {
+    if (const int status = mysql_stmt_fetch(query.get()); status != 0 && status != MYSQL_DATA_TRUNCATED) return;
+    for (const size_t column : float_columns_) {
+      Value& value = reply_.cells[row * width + column];
+      const double rounded = parse_number(value.data).value_or(0);
+      // Another writer may have come between the two readings.
+      constexpr double sixth_digit = 1e-5;
+      if (!value.is_null() && std::abs(floats[column] - rounded) <= std::abs(rounded) * sixth_digit) {
+        value.data = fmt::format("{}", floats[column]);
+      }
+    }
+  }
+}
+
+void Connection::ask_id() { id_ = static_cast<uint64_t>(run("SELECT CONNECTION_ID()").integer()); }
 
 const Reply& Connection::run(std::string_view sql) {
   const Reply& reply = attempt(sql, all_rows);

@@ -45,9 +45,15 @@ class Connection {
   // clear to a server that offers none. So this asks the server first, without the password. Throws EnvironmentError.
   static Endpoint settle_tls(Endpoint endpoint);
 
-  // Throws EnvironmentError. With a `patience`, a server that is silent for that long counts as lost.
-  explicit Connection(const Endpoint& endpoint, const std::string& database = "",
-                      std::optional<std::chrono::seconds> patience = std::nullopt);
+  struct Options {
+    std::string database;
+    std::optional<std::chrono::seconds> patience;  // a server that is silent for that long counts as lost
+    bool counts_changed_rows = false;              // else matched ones, as Connector/J does
+  };
+
+  // Throws EnvironmentError.
+  Connection(const Endpoint& endpoint, const Options& options);
+  explicit Connection(const Endpoint& endpoint) : Connection(endpoint, Options{}) {}
   ~Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
@@ -55,6 +61,8 @@ class Connection {
   // The reply is reused by the next call.
   const Reply& attempt(std::string_view sql, size_t rows_to_keep = 1);
 
+  // A text reply has only six digits of a FLOAT. If the last one had any, this repeats its query to get the others.
+  void refine_floats(std::string_view sql);
   // For locktest's own statements. Throws EnvironmentError.
   const Reply& run(std::string_view sql);
 
@@ -64,17 +72,20 @@ class Connection {
   [[nodiscard]] bool lost() const { return lost_; }
   bool in_transaction();
   [[nodiscard]] bool uses_tls() const;
+  // The server's own number for it, once that has been asked. A proxy may greet with another.
   [[nodiscard]] uint64_t id() const { return id_; }
+  void ask_id();
 
   std::function<void(Connection&)> before_close;
 
  private:
   struct Handle;
 
-  bool read_result(size_t rows_to_keep);
+  bool read_result(std::string_view sql, size_t rows_to_keep);
 
   std::unique_ptr<Handle> handle_;
   Reply reply_;
+  std::vector<size_t> float_columns_;
   uint64_t id_ = 0;
   int socket_ = -1;
   std::atomic<bool> lost_ = false;

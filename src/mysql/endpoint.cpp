@@ -74,6 +74,16 @@ void read_into(ClientOptions& options, const fs::path& path, int depth) {
   }
 }
 
+// For the mysql client, localhost means the socket. Where there is none, TCP is tried.
+std::string usual_socket() {
+  if (const char* path = std::getenv("MYSQL_UNIX_PORT")) return path;
+  std::error_code ignored;
+  for (const char* path : {"/run/mysqld/mysqld.sock", "/var/lib/mysql/mysql.sock", "/tmp/mysql.sock"}) {
+    if (fs::is_socket(path, ignored)) return path;
+  }
+  return "";
+}
+
 SslMode parse_ssl_mode(std::string text) {
   const Names modes{"disabled", "preferred", "required", "verify_ca", "verify_identity"};
   std::replace(text.begin(), text.end(), '-', '_');
@@ -116,7 +126,9 @@ Endpoint make_endpoint(const ClientOptions& options) {
     throw UsageError("the port must be a number from 1 to 65535 (-P is the port, -p the password)");
   }
   endpoint.port = static_cast<unsigned>(*port);
-  if (endpoint.host == "localhost" && lower(get("protocol")) != "tcp") endpoint.socket = get("socket");
+  if (endpoint.host == "localhost" && lower(get("protocol")) != "tcp") {
+    endpoint.socket = options.contains("socket") || options.contains("port") ? get("socket") : usual_socket();
+  }
 
   // MariaDB's option files say the same in other words.
   if (is_on("ssl")) endpoint.ssl_mode = SslMode::required;

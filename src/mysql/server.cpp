@@ -9,16 +9,20 @@ using namespace std::chrono_literals;
 
 // One of our connections may be idle for a whole run. The character set is named again because a server can be set
 // to ignore the one in the handshake.
-constexpr std::string_view session_basics = "SET NAMES utf8mb4, SESSION autocommit = 1, SESSION wait_timeout = 2000000";
+// A statement timeout would end a wait for a lock.
+std::string session_basics(const ServerFacts& server) {
+  return fmt::format("SET NAMES utf8mb4, SESSION autocommit = 1, SESSION wait_timeout = 2000000, SESSION {} = 0",
+                     server.is_mariadb ? "max_statement_time" : "max_execution_time");
+}
 
 ServerFacts read_facts(Connection& connection) {
-  connection.run(session_basics);
   const Reply& reply = connection.run("SELECT VERSION(), @@character_set_server");
   const std::string& version = reply.at(0, 0).data;
   ServerFacts facts{.is_mariadb = version.find("MariaDB") != std::string::npos,
                     .version = split_once(version, '-').first,
                     .defaults_to_utf8mb4 = reply.at(0, 1).data == "utf8mb4",
                     .tls = connection.uses_tls()};
+  connection.run(session_basics(facts));
   facts.isolation = lower(
       connection.run(facts.is_mariadb ? "SELECT @@tx_isolation" : "SELECT @@transaction_isolation").at(0, 0).data);
   return facts;
@@ -28,7 +32,8 @@ ServerFacts read_facts(Connection& connection) {
 
 Server::Server(Endpoint endpoint, Stop& stop)
     : endpoint_(Connection::settle_tls(std::move(endpoint))),
-      keeper_(endpoint_, "", patience),
+      working_(endpoint_),
+      keeper_(endpoint_, {.patience = patience}),
       on_stop_(stop, [this] { sever_all(); }) {
   facts_ = read_facts(keeper_);
   watchdog_ = std::thread([this] { watch(); });
@@ -43,9 +48,17 @@ Server::~Server() {
   watchdog_.join();
 }
 
-std::unique_ptr<Connection> Server::connect(const std::string& database) {
+void Server::work_in(const std::string& database, const std::string& user, const std::string& password) {
+  database_ = database;
+  if (user.empty()) return;
+  working_.user = user;
+  working_.password = password;
+}
+
+std::unique_ptr<Connection> Server::connect(bool counts_changed_rows) {
   check_alive();
-  auto connection = std::make_unique<Connection>(endpoint_, database);
+  auto connection =
+      std::make_unique<Connection>(working_, Connection::Options{database_, std::nullopt, counts_changed_rows});
   connection->before_close = [this](Connection& closing) {
     const std::lock_guard guard(mutex_);
     open_.erase(&closing);
@@ -56,7 +69,8 @@ std::unique_ptr<Connection> Server::connect(const std::string& database) {
     open_.insert(connection.get());
   }
   check_alive();
-  connection->run(session_basics);
+  connection->run(session_basics(facts_));
+  connection->ask_id();
   return connection;
 }
 
@@ -88,23 +102,36 @@ void Server::settle() {
   }
   guard.unlock();
 
-  // The keeper's being alive shows that the server has not restarted, so these ids are still ours.
+  // They are all told first, since one may wait for another.
+  std::erase_if(lost, [this](uint64_t id) { return !send_kill("KILL", id); });
+  for (const uint64_t id : lost) kill(id);
+}
+
+// Behind a proxy or a balancer, a number alone could be another client's.
+bool Server::is_ours(uint64_t id) {
+  return ask(fmt::format("SELECT 1 FROM information_schema.processlist WHERE id = {} AND db = {}", id,
+                         quote_text(database_)))
+             .count > 0;
+}
+
+bool Server::send_kill(std::string_view command, uint64_t id) {
+  if (!is_ours(id)) return false;
+  constexpr unsigned already_gone = 1094;
+  const Reply reply = ask(fmt::format("{} {}", command, id));
+  if (reply.error && reply.error->code != already_gone) {
+    throw EnvironmentError("the server refuses {} of locktest's own connection: {}", command, reply.error->text());
+  }
+  return true;
+}
+
+void Server::kill(uint64_t id) {
   constexpr auto longest_rollback = 60s;
   const auto deadline = RealClock::now() + longest_rollback;
-  while (!lost.empty()) {
-    const Reply sessions = ask("SELECT id FROM information_schema.processlist");
-    std::set<uint64_t> lingering;
-    for (size_t row = 0; row < sessions.kept_rows(); ++row) {
-      const auto id = static_cast<uint64_t>(sessions.integer(row));
-      if (lost.contains(id)) lingering.insert(id);
-    }
-    for (const uint64_t id : lingering) kill(id);
+  for (bool lingers = send_kill("KILL", id); lingers; lingers = is_ours(id)) {
     if (RealClock::now() > deadline) {
-      throw EnvironmentError("the server has not ended {} lost sessions after {}", lingering.size(),
-                             format_duration(longest_rollback));
+      throw EnvironmentError("the server has not ended a killed session after {}", format_duration(longest_rollback));
     }
-    if (!lingering.empty()) std::this_thread::sleep_for(2ms);
-    lost = std::move(lingering);
+    std::this_thread::sleep_for(200us);
   }
 }
 

@@ -32,17 +32,19 @@ class Server {
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
 
-  std::unique_ptr<Connection> connect(const std::string& database = "");
+  // Later connections are to this database, and if a user is given, of that account.
+  void work_in(const std::string& database, const std::string& user = "", const std::string& password = "");
+  std::unique_ptr<Connection> connect(bool counts_changed_rows = false);
 
   // A quick statement on the one connection that is never severed. Any thread may call it.
   Reply ask(std::string_view sql);
 
   void sever_all();
 
-  // Both take the id of one of our connections. The first ends its session, the second only its statement.
-  void kill(uint64_t id) { ask(fmt::format("KILL {}", id)); }
-  void cancel(uint64_t id) { ask(fmt::format("KILL QUERY {}", id)); }
-
+  // Both take the id of one of our connections, and do nothing unless the server shows it in our database. The first
+  // returns once its session has ended; the second ends only its statement.
+  void kill(uint64_t id);
+  void cancel(uint64_t id) { send_kill("KILL QUERY", id); }
   // Returns once the server has ended the sessions of our lost connections, with their transactions and locks.
   void settle();
 
@@ -57,8 +59,12 @@ class Server {
 
  private:
   void watch();
+  bool is_ours(uint64_t id);
+  bool send_kill(std::string_view command, uint64_t id);
 
   Endpoint endpoint_;
+  Endpoint working_;
+  std::string database_;
   ServerFacts facts_;
   std::mutex keeper_mutex_;
   Connection keeper_;

@@ -41,11 +41,15 @@ Endpoint parse_endpoint(std::string_view text) {
     endpoint.socket = text;
     return endpoint;
   }
+  if (const size_t slash = text.find('/'); slash != std::string_view::npos) {
+    endpoint.database = slash + 1 == text.size() ? 0 : parse_integer(text.substr(slash + 1)).value_or(-1);
+    text = text.substr(0, slash);
+  }
   const size_t colon = text.ends_with(']') ? std::string_view::npos : text.rfind(':');
   const auto port = colon == std::string_view::npos ? endpoint.port : parse_integer(text.substr(colon + 1));
   endpoint.host = text.substr(0, colon);
   std::erase_if(endpoint.host, [](char letter) { return letter == '[' || letter == ']'; });
-  if (endpoint.host.empty() || !port || *port < 1 || *port > UINT16_MAX) {
+  if (endpoint.host.empty() || endpoint.database < 0 || !port || *port < 1 || *port > UINT16_MAX) {
     throw UsageError("--redis takes host:port, :password@host:port or the path of a socket");
   }
   endpoint.port = static_cast<int>(*port);
@@ -58,7 +62,11 @@ Client::Client(const Endpoint& endpoint) : address_(endpoint.address()), context
     throw EnvironmentError("cannot connect to Redis at {}: {}", address_, std::string(context_->errstr));
   }
   redisSetTimeout(context_.get(), patience);
-  if (endpoint.password.empty()) return;
+  if (!endpoint.password.empty()) log_in(endpoint);
+  if (endpoint.database != 0) call({"SELECT", std::to_string(endpoint.database)});
+}
+
+void Client::log_in(const Endpoint& endpoint) {
   try {
     if (endpoint.user.empty()) {
       call({"AUTH", endpoint.password});

@@ -14,13 +14,15 @@ struct Endpoint {
   std::string host;
   int port = 6379;
   std::string socket;  // used in place of the host when set
+  int64_t database = 0;
   std::string user;
   std::string password;
 
   [[nodiscard]] std::string address() const;
 };
 
-// [redis://][[user]:password@]host[:port], or the path of a socket. Throws UsageError, which never shows the password.
+// [redis://][[user]:password@]host[:port][/database], or the path of a socket. Throws UsageError, which never shows the
+// password.
 Endpoint parse_endpoint(std::string_view text);
 
 struct Reply {
@@ -43,6 +45,7 @@ class Client {
   void sever();
 
  private:
+  void log_in(const Endpoint& endpoint);
   Reply take(void* reply);
 
   std::string address_;

@@ -49,7 +49,8 @@ Fields columns_of(const Run& run) {
   for (const auto& [name, value] : run.parameters) add("parameter", name, value);
   for (const auto& [name, value] : run.inspection.observed) add("observed", name, value);
   for (const auto& [type, latency] : run.tally.outcomes) {
-    if (type.name != "success") add("outcome", type.name, Value::of(latency.count));
+    if (type.name != "success" && (type.is_named || latency.count > 0))
+      add("outcome", type.name, Value::of(latency.count));
   }
   return row;
 }

@@ -54,7 +54,7 @@ std::vector<Cell> row_of(const Point& point, const std::string& observed) {
       {point.verdict(), worst.verdict},
       {with_spread(point.spread([](const Run& run, const Load&) { return static_cast<double>(run.tally.successes()); }),
                    show_count)},
-      {list_outcomes(point.typical_tally(), {OutcomeKind::refusal, OutcomeKind::technical})},
+      {point.typical_tally().list({OutcomeKind::refusal, OutcomeKind::technical})},
       {skipped.median > 0 ? fmt::format("{} ({} skipped)", wall, show_seconds(skipped.median)) : wall},
       {with_spread(point.success_rate(), show_count)},
       {with_spread(point.p99_seconds(), show_seconds)},
@@ -128,11 +128,9 @@ void add_troubles(const std::vector<Point>& points, Document& document) {
     const bool troubled = run.verdict != Verdict::ok || run.finding() != nullptr || !run.diagnoses.empty();
     if (!troubled && !run.missed_a_gate()) continue;
     if (told.size() == most_details || !told.insert(run.strategy + name_of(run.verdict)).second) continue;
-    std::string cause =
-        run.diagnoses.empty() || run.verdict == Verdict::inconclusive ? run.reason : run.diagnoses[0].cause;
-    if (run.verdict == Verdict::ok && run.finding() != nullptr) {
-      cause = "a forced order shows that a technical failure is possible";
-    }
+    const std::string cause = run.diagnoses.empty() || run.verdict == Verdict::inconclusive
+                                  ? run.reason
+                                  : split(run.diagnoses[0].cause, '\n')[0];
     if (troubled) digest.lines.emplace_back(run.label(), Cell{cause});
     for (auto& block : describe(run)) document.details.push_back(std::move(block));
   }
@@ -177,14 +175,14 @@ Facts footer(const Report& report) {
 
 Document compose(const Report& report) {
   Document document{.footer = {footer(report)}};
-  const bool single =
-      report.command == Command::explore || (report.command == Command::run && report.planned_runs == 1);
   if (report.runs.empty()) {
     document.lead.emplace_back(Headline{Verdict::inconclusive, "no run was finished", report.cut_short});
     return document;
   }
-  if (single) {
-    document.lead = describe(report.runs[0]);
+  if (report.command == Command::explore || (report.command == Command::run && report.planned_runs == 1)) {
+    for (const auto& run : report.runs) {
+      for (auto& block : describe(run)) document.lead.push_back(std::move(block));
+    }
     return document;
   }
   const std::vector<Point> points = points_of(report);

@@ -34,8 +34,13 @@ struct Table {
 
 // A column for each user.
 struct Steps {
+  struct Row {
+    std::string number;
+    TimelineStep step;
+  };
+
   Names header;
-  const std::vector<TimelineStep>* steps = nullptr;
+  std::vector<Row> rows;
 };
 
 struct Paragraph {
@@ -44,7 +49,6 @@ struct Paragraph {
 
 using Block = std::variant<Headline, Facts, Table, Steps, Paragraph>;
 
-// The blocks refer into the report.
 struct Document {
   std::vector<Block> lead;     // the verdicts
   std::vector<Block> details;  // for each point of a comparison or sweep that went wrong, all that a single run shows

@@ -18,7 +18,10 @@ class FactWriter {
     }
   }
 
-  Facts take() { return std::exchange(facts_, {}); }
+  Facts take() {
+    last_.clear();
+    return std::exchange(facts_, {});
+  }
 
  private:
   Facts facts_;
@@ -38,26 +41,36 @@ void add_requests(FactWriter& facts, const Tally& tally) {
   const bool named_successes = tally.successes() != tally.count(Outcome::success);
   facts.add("requests",
             fmt::format("{} {}{}, {}{}", tally.successes(), tally.successes() == 1 ? "success" : "successes",
-                        in_brackets(named_successes ? list_outcomes(tally, {OutcomeKind::success}) : ""),
+                        in_brackets(named_successes ? tally.list({OutcomeKind::success}) : ""),
                         counted(tally.failures(), "failure"),
-                        in_brackets(list_outcomes(tally, {OutcomeKind::refusal, OutcomeKind::technical}))));
+                        in_brackets(tally.list({OutcomeKind::refusal, OutcomeKind::technical}))));
 }
 
-void add_invariants(FactWriter& facts, const Inspection& inspection, bool only_broken) {
-  for (const auto& invariant : inspection.invariants) {
+void add_invariants(FactWriter& facts, const Inspection& inspection, const std::string& label, bool only_broken) {
+  auto invariants = inspection.invariants;
+  std::stable_partition(invariants.begin(), invariants.end(),
+                        [](const auto& each) { return each.status != Status::held; });
+  for (const auto& invariant : invariants) {
     if (only_broken && invariant.status != Status::broken) continue;
     const std::string values = invariant.values.empty() ? "" : " (" + show_fields(invariant.values) + ")";
     if (invariant.status == Status::undecided) {
-      facts.add("invariants", fmt::format("open    {}{} {}", invariant.name, values, invariant.note),
-                Verdict::inconclusive);
+      facts.add(label, fmt::format("open    {}{} {}", invariant.name, values, invariant.note), Verdict::inconclusive);
     } else if (invariant.status == Status::held) {
-      facts.add("invariants", fmt::format("held    {}{}", invariant.name, values));
+      facts.add(label, fmt::format("held    {}{}", invariant.name, values));
     } else {
-      facts.add("invariants", fmt::format("BROKEN  {}{}", invariant.name, values), Verdict::violated);
+      facts.add(label, fmt::format("BROKEN  {}{}", invariant.name, values), Verdict::violated);
     }
-    for (const auto& row : invariant.rows) facts.add("invariants", "          " + show_fields(row));
+    for (const auto& row : invariant.rows) facts.add(label, "          " + show_fields(row));
     const int64_t more = invariant.row_count - static_cast<int64_t>(invariant.rows.size());
-    if (more > 0) facts.add("invariants", fmt::format("          and {} more", more));
+    if (more > 0) facts.add(label, fmt::format("          and {} more", more));
+  }
+}
+
+void add_gates(FactWriter& facts, const Run& run, bool passed) {
+  for (const auto& gate : run.gates) {
+    if (gate.passed != passed) continue;
+    facts.add("gates", fmt::format("{}  {} ({})", passed ? "passed" : "MISSED", gate.text, gate.actual),
+              passed ? Verdict::ok : Verdict::violated);
   }
 }
 
@@ -96,41 +109,75 @@ void add_load(FactWriter& facts, const Run& run, const Load& load) {
   facts.add("mean time", join(phases));
 
   Names events;
-  for (const auto& [sign, words] : {std::pair{Sign::retried, "retried"},
-                                    {Sign::holder_killed, "met kill-holder"},
-                                    {Sign::holder_paused, "met pause-holder"},
-                                    {Sign::commit_reply_lost, "met lose-commit-reply"}}) {
+  for (const auto& [sign, words] : {std::pair{Symptom::retried, "retried"},
+                                    {Symptom::holder_killed, "met kill-holder"},
+                                    {Symptom::holder_paused, "met pause-holder"},
+                                    {Symptom::commit_reply_lost, "met lose-commit-reply"}}) {
     if (run.evidence[sign] > 0) events.push_back(fmt::format("{} {}", counted(run.evidence[sign], "request"), words));
   }
   facts.add("on the way", join(events));
 }
 
-void add_exploration(FactWriter& facts, const Exploration& exploration, bool after_load) {
-  if (exploration.schedules == 0 && after_load) {
-    facts.add("explored", "not run: " + join(exploration.notes, "; "));
-    return;
+void add_differences(FactWriter& facts, const Inspection& inspection) {
+  for (const auto& [table, extra, missing, ignore] : inspection.differences) {
+    facts.add("differs", table.empty() ? "the outcomes" : "`" + table + "`", Verdict::violated);
+    for (const auto& row : extra) facts.add("differs", "  raced:   " + row);
+    for (const auto& row : missing) facts.add("differs", "  in turn: " + row);
+    if (!ignore.empty()) facts.add("differs", fmt::format("  if that is harmless, write: ignore: [{}]", ignore));
   }
-  std::string result = "nothing found";
-  if (exploration.finding) {
-    result = exploration.finding->verdict == Verdict::violated ? "one breaks an invariant"
-                                                               : "a technical failure is possible";
-  }
-  if (after_load || exploration.finding) facts.add("explored", fmt::format("{}: {}", coverage(exploration), result));
-  for (const auto& note : exploration.notes) facts.add("explored", note);
 }
 
-void add_finding(std::vector<Block>& blocks, const Finding& finding) {
-  Steps steps{.steps = &finding.timeline};
+void add_exploration(FactWriter& facts, const Exploration& exploration, bool after_load) {
+  std::string result = "nothing found";
+  if (exploration.finding) {
+    result = exploration.finding->verdict == Verdict::violated ? "one goes wrong" : "one ends in a technical failure";
+  }
+  if (exploration.schedules > 0 && (after_load || exploration.finding)) {
+    facts.add("explored", fmt::format("{}: {}", coverage(exploration), result));
+  }
+  for (const auto& note : exploration.notes) facts.add("explored", note);
+  constexpr size_t most_shown = 5;
+  const Names& unreached = exploration.unreached;
+  for (size_t i = 0; i < std::min(unreached.size(), most_shown) && !exploration.finding; ++i) {
+    const size_t more = i + 1 == most_shown ? unreached.size() - most_shown : 0;
+    facts.add("unreached", unreached[i] + (more > 0 ? fmt::format(", and {} more", more) : ""));
+  }
+}
+
+void add_diagnoses(FactWriter& facts, const std::vector<Diagnosis>& diagnoses, Verdict verdict,
+                   const std::string& told) {
+  for (const auto& [cause, remedy] : diagnoses) {
+    for (const auto& line : cause == told ? Names() : split(cause, '\n')) {
+      facts.add("diagnosis", (line.starts_with('(') ? "  " : "") + line,
+                verdict == Verdict::ok ? Verdict::degraded : verdict);
+    }
+    if (!remedy.empty()) facts.add("diagnosis", (cause == told ? "" : "  ") + ("remedy: " + remedy));
+  }
+}
+
+// The steps keep their numbers, so a gap shows where some were folded away.
+void add_timeline(std::vector<Block>& blocks, const Finding& finding) {
+  Steps steps;
   for (const auto& values : finding.user_values) {
     steps.header.push_back(
         fmt::format("user {}{}", steps.header.size() + 1, values.empty() ? "" : " (" + show_fields(values) + ")"));
   }
+  for (size_t i = 0; i < finding.timeline.size(); ++i) {
+    if (!finding.timeline[i].folded) steps.rows.push_back({std::to_string(i + 1), finding.timeline[i]});
+  }
+  const auto folded = static_cast<int64_t>(finding.timeline.size() - steps.rows.size());
   blocks.emplace_back(std::move(steps));
   FactWriter facts;
+  if (folded > 0) facts.add("folded", counted(folded, "step") + " that play no part; the JSON has them");
+  facts.add("started", finding.start);
   add_requests(facts, finding.tally);
-  add_invariants(facts, finding.inspection, true);
   facts.add("replay", finding.replay_command);
   blocks.emplace_back(facts.take());
+}
+
+void add_wrong(FactWriter& facts, const Finding& finding, const std::string& label) {
+  add_invariants(facts, finding.inspection, label, true);
+  add_differences(facts, finding.inspection);
 }
 
 }  // namespace
@@ -148,26 +195,39 @@ std::string show_step(const TimelineStep& step) {
                      step.result.empty() ? "" : " -> " + step.result);
 }
 
+// What failed comes first: a missed gate, a broken invariant, the diagnosis, and then the timeline.
 std::vector<Block> describe(const Run& run) {
   std::vector<Block> blocks{Headline{run.verdict, fmt::format("{} on {}", run.label(), run.scenario), run.reason}};
+  const Finding* finding = run.finding();
+  const bool load_broke = run.load && run.inspection.any(Status::broken);
   FactWriter facts;
+  const auto flush = [&] {
+    if (Facts written = facts.take(); !written.lines.empty()) blocks.emplace_back(std::move(written));
+  };
+  add_gates(facts, run, false);
+  if (load_broke) add_invariants(facts, run.inspection, "invariants", false);
+  if (finding != nullptr && !load_broke) add_wrong(facts, *finding, run.load ? "forced" : "invariants");
+  add_diagnoses(facts, run.diagnoses, run.verdict, run.reason);
   if (run.load) {
     add_requests(facts, run.tally);
     facts.add("observed", show_fields(run.inspection.observed));
-    add_invariants(facts, run.inspection, false);
+    if (!load_broke) add_invariants(facts, run.inspection, "invariants", false);
+    add_load(facts, run, *run.load);
   }
-  for (const auto& [cause, remedy] : run.diagnoses) {
-    facts.add("diagnosis", cause, run.verdict == Verdict::ok ? Verdict::degraded : run.verdict);
-    if (!remedy.empty()) facts.add("diagnosis", "  remedy: " + remedy);
-  }
-  if (run.load) add_load(facts, run, *run.load);
   if (run.exploration) add_exploration(facts, *run.exploration, run.load.has_value());
-  for (const auto& gate : run.gates) {
-    facts.add("gates", fmt::format("{}  {} ({})", gate.passed ? "passed" : "MISSED", gate.text, gate.actual),
-              gate.passed ? Verdict::ok : Verdict::violated);
+  if (finding != nullptr && load_broke) add_wrong(facts, *finding, "forced");
+  add_gates(facts, run, true);
+  flush();
+  if (finding != nullptr) add_timeline(blocks, *finding);
+  if (!run.exploration) return blocks;
+  for (const Finding& other : run.exploration->others) {
+    blocks.emplace_back(Paragraph{"Another order goes wrong in other tables:"});
+    add_wrong(facts, other, "invariants");
+    add_diagnoses(facts, other.diagnoses, other.verdict, "");
+    facts.add("replay", other.replay_command);
+    flush();
   }
-  if (Facts written = facts.take(); !written.lines.empty()) blocks.emplace_back(std::move(written));
-  if (const Finding* finding = run.finding()) add_finding(blocks, *finding);
+  for (const Finding& sample : run.exploration->samples) add_timeline(blocks, sample);
   return blocks;
 }
 

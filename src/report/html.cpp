@@ -78,9 +78,8 @@ struct HtmlWriter {
   std::string operator()(const Steps& timeline) const {
     std::string html = R"(<div class="scroll"><table class="steps"><tr><th></th>)";
     for (const auto& name : timeline.header) html += element("th", {name});
-    int number = 0;
-    for (const auto& step : *timeline.steps) {
-      html += fmt::format("</tr>\n<tr{}><td>{}</td>", step.mark.empty() ? "" : " class=\"marked\"", ++number);
+    for (const auto& [number, step] : timeline.rows) {
+      html += fmt::format("</tr>\n<tr{}><td>{}</td>", step.mark.empty() ? "" : " class=\"marked\"", number);
       const std::string mark = step.mark.empty() ? "" : "<br>" + element("b", {step.mark, Verdict::violated});
       for (int user = 1; user <= static_cast<int>(timeline.header.size()); ++user) {
         html += "<td>" + (user == step.user ? escape_markup(show_step(step)) + mark : "") + "</td>";

@@ -68,6 +68,10 @@ void add_state(Json& object, const Tally& tally, const Inspection& inspection) {
   object["outcomes"] = std::move(outcomes);
   object["observed"] = fields_json(inspection.observed);
   object["invariants"] = array_of(inspection.invariants, invariant_json);
+  if (inspection.differences.empty()) return;
+  object["differences"] = array_of(inspection.differences, [](const Difference& each) {
+    return Json{{"table", each.table}, {"raced", each.extra}, {"in_turn", each.missing}, {"ignore", each.ignore}};
+  });
 }
 
 void add_load(Json& object, const Run& run, const Load& load) {
@@ -95,10 +99,12 @@ void add_load(Json& object, const Run& run, const Load& load) {
 
 Json finding_json(const Finding& finding) {
   Json object{{"verdict", name_of(finding.verdict)}, {"serial", finding.serial}, {"replay", finding.replay_command}};
+  if (!finding.start.empty()) object["start"] = finding.start;
   object["users"] = array_of(finding.user_values, fields_json);
   object["timeline"] = array_of(finding.timeline, [](const TimelineStep& step) {
     Json entry{{"user", step.user}, {"connection", step.connection}, {"action", step.action}, {"result", step.result}};
     if (!step.mark.empty()) entry["mark"] = step.mark;
+    if (step.folded) entry["folded"] = true;
     return entry;
   });
   add_state(object, finding.tally, finding.inspection);
@@ -109,6 +115,11 @@ void add_exploration(Json& object, const Exploration& exploration) {
   object["schedules"] = exploration.schedules;
   object["exhausted"] = exploration.exhausted;
   object["explore_notes"] = exploration.notes;
+  object["cases"] = exploration.cases;
+  object["preemptions"] = exploration.exhausted || exploration.depth < 0 ? Json() : Json(exploration.depth);
+  object["unreached"] = exploration.unreached;
+  if (!exploration.samples.empty()) object["samples"] = array_of(exploration.samples, finding_json);
+  if (!exploration.others.empty()) object["other_findings"] = array_of(exploration.others, finding_json);
   if (!exploration.finding) return;
   object["schedule"] = exploration.finding->schedule;
   object["finding"] = finding_json(*exploration.finding);
@@ -126,8 +137,8 @@ Json run_json(const Run& run) {
     return Json{{"cause", each.cause}, {"remedy", each.remedy}};
   });
   Json& evidence = object["evidence"] = Json::object();
-  for (size_t i = 0; i < sign_names.size(); ++i) {
-    if (run.evidence.signs[i] > 0) evidence[std::string(sign_names[i])] = run.evidence.signs[i];
+  for (size_t i = 0; i < symptom_names.size(); ++i) {
+    if (run.evidence.counts[i] > 0) evidence[std::string(symptom_names[i])] = run.evidence.counts[i];
   }
   if (run.exploration) add_exploration(object, *run.exploration);
   object["gates"] = array_of(run.gates, [](const Gate& gate) {

@@ -23,7 +23,7 @@ class Suite {
   void add_run(const Run& run, bool repeated) {
     const std::string details = escape_markup(to_text(describe(run), {}));
     std::string content = fmt::format("<system-out>{}</system-out>", details);
-    if (fails_command(run, report_.command)) {
+    if (fails_command(run, report_)) {
       ++failures_;
       std::string message = run.reason;
       for (const auto& gate : run.gates) {

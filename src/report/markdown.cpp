@@ -75,10 +75,9 @@ struct MarkdownWriter {
     Names header = timeline.header;
     header.insert(header.begin(), "step");
     std::string text = head(header, {true});
-    int number = 0;
-    for (const auto& step : *timeline.steps) {
+    for (const auto& [number, step] : timeline.rows) {
       Names cells(header.size());
-      cells[0] = std::to_string(++number);
+      cells[0] = number;
       cells[static_cast<size_t>(step.user)] =
           escape(show_step(step)) + (step.mark.empty() ? "" : " **← " + escape(step.mark) + "**");
       text += row(cells);

@@ -85,9 +85,8 @@ class TextWriter {
     std::string header(6, ' ');
     for (const auto& name : timeline.header) header += fmt::format("{:<{}} ", single_line(name), column - 1);
     add_line(header);
-    int number = 0;
-    for (const auto& step : *timeline.steps) {
-      std::string margin = fmt::format("{:>4}{} ", ++number, step.mark.empty() ? ' ' : '>');
+    for (const auto& [number, step] : timeline.rows) {
+      std::string margin = fmt::format("{:>4}{} ", number, step.mark.empty() ? ' ' : '>');
       Names lines = wrap(show_step(step), column - 2);
       if (!step.mark.empty()) lines.push_back("^^ " + step.mark);
       for (const auto& line : lines) {

@@ -6,40 +6,57 @@ namespace locktest {
 namespace {
 
 struct Explanation {
-  Sign sign;
-  bool only_if_broken;  // right code can show this sign too
+  Symptom symptom;
+  bool only_if_broken;  // right code can show this symptom too
   std::string_view unit;
   std::string_view cause;
   std::string_view remedy;
 };
 
-constexpr std::array<Explanation, 10> explanations{{
-    {Sign::released_before_commit, true, "request", "the lock was released before COMMIT in {}",
+constexpr std::array<Explanation, 16> explanations{{
+    {Symptom::released_before_commit, true, "request", "the lock was released before COMMIT in {}",
      "take the lock outside the transaction, so that the next holder reads committed data"},
-    {Sign::released_elsewhere, false, "time", "RELEASE_LOCK ran on another connection {}",
+    {Symptom::released_elsewhere, false, "time", "RELEASE_LOCK ran on another connection {}",
      "hold one connection from GET_LOCK to RELEASE_LOCK"},
-    {Sign::lock_connection_lost, true, "request", "the lock was lost with its connection while the work went on, in {}",
+    {Symptom::lock_connection_lost, false, "request",
+     "the lock was lost with its connection while the work went on, in {}",
      "lock and work on one connection, so that both end together"},
-    {Sign::lease_expired, true, "request", "the Redis lease ran out before its holder was done, in {}",
+    {Symptom::lease_expired, false, "request", "the Redis lease ran out before its holder was done, in {}",
      "no lease outlasts every pause: have the database check a fencing token"},
-    {Sign::two_holders, false, "time", "a request was given a lock that another still held, {}", ""},
-    {Sign::leaked_lock, false, "request", "the lock was leaked, still held after the request ended, in {}",
+    {Symptom::two_holders, false, "time", "a request was given a lock that another still held, {}", ""},
+    {Symptom::leaked_lock, false, "request", "the lock was leaked, still held after the request ended, in {}",
      "release it in a finally block, on the connection that took it"},
-    {Sign::stale_snapshot, true, "request", "a read under the lock used a snapshot older than the lock, in {}",
-     "take the lock before the transaction's first plain SELECT, or read with FOR UPDATE"},
-    {Sign::unguarded_write, true, "request", "a write followed a read that no lock covered, in {}",
-     "read with FOR UPDATE, put the condition in the UPDATE, or hold a lock until after COMMIT"},
-    {Sign::read_before_lock, true, "request", "a read ran before the lock was taken, and a write after it, in {}",
+    {Symptom::committed_after_deadlock, true, "request",
+     "a deadlock rolled the transaction back and was caught, and only what followed was committed, in {}",
+     "let the deadlock end the transaction, and retry the whole of it"},
+    {Symptom::foreign_session, true, "request",
+     "session state, such as LAST_INSERT_ID(), was read after its connection had gone back to the pool, in {}",
+     "hold one connection over both statements"},
+    {Symptom::snapshot_after_duplicate, true, "request",
+     "after a duplicate key, a read still used the snapshot from before that row, in {}",
+     "run the transaction at READ COMMITTED"},
+    {Symptom::stale_snapshot, true, "request", "a read under the lock used a snapshot older than the lock, in {}",
+     "take the lock before the transaction's first plain SELECT"},
+    {Symptom::unguarded_write, true, "request", "a write followed a read that no lock covered, in {}", ""},
+    {Symptom::read_before_lock, true, "request", "a read ran before the lock was taken, and a write after it, in {}",
      "what was read may have changed by then: take the lock first"},
-    {Sign::waited_on_own_transaction, false, "request",
+    {Symptom::waited_on_own_transaction, false, "request",
      "a new transaction waited for a row that its own outer transaction had locked, in {}; InnoDB sees no deadlock "
      "there",
-     "do that work in the outer transaction, or lock the row only in the inner one"},
+     "do that work in the outer transaction"},
+    {Symptom::own_metadata_lock, false, "request",
+     "a statement waited for the metadata lock of its own request's open transaction, in {}",
+     "end the transaction before that statement"},
+    {Symptom::rollback_only, false, "request",
+     "a failed inner transaction marked the outer one rollback-only, so its commit failed, in {}",
+     "retry outside the outermost transaction"},
+    {Symptom::insert_id_zero, false, "request",
+     ":insert_id was 0, since the last write made no AUTO_INCREMENT value, in {}", ""},
 }};
 
 std::string_view two_holders_remedy(const Evidence& evidence) {
-  if (evidence[Sign::lease_expired] + evidence[Sign::lock_connection_lost] > 0) return "";
-  if (evidence.instances > 1 && evidence[Sign::released_elsewhere] == 0) {
+  if (evidence[Symptom::lease_expired] + evidence[Symptom::lock_connection_lost] > 0) return "";
+  if (evidence.instances > 1 && evidence[Symptom::released_elsewhere] == 0) {
     return "a lock must be shared by all instances, as a mutex is not, and stay with one request";
   }
   return "a named lock belongs to its connection and lets the next borrower in: keep the connection while you hold it";
@@ -57,76 +74,164 @@ std::optional<Diagnosis> timeouts(const Evidence& evidence, const Tally& tally) 
         fmt::format("the pool has {}; try --pool-size={}, or take the lock's connection from 'pool: lock'",
                     evidence.pool_size, needed)};
   }
-  if (evidence[Sign::leaked_lock] > 0) return std::nullopt;
+  const bool leaked = evidence[Symptom::leaked_lock] > 0;
   if (lock_timeouts >= pool_timeouts) {
     return Diagnosis{
         counted(lock_timeouts, "request") + " gave up waiting for the lock",
-        "hold the lock for less time, or raise --lock-timeout; if giving up is intended, name it in 'on-timeout'"};
+        leaked
+            ? ""
+            : "hold the lock for less time, or raise its timeout; if giving up is intended, name it in 'on-timeout'"};
   }
   return Diagnosis{counted(pool_timeouts, "request") + " gave up waiting for a connection",
-                   "hold connections for less time, or raise the pool's size or --pool-timeout"};
+                   leaked ? "" : "hold connections for less time, or raise the pool's size or --pool-timeout"};
 }
 
-Diagnosis explain_error(const ErrorSample& error, const Evidence& evidence) {
-  const std::string place = fmt::format("{} at {}", counted(error.count, "time"), error.where);
-  if (error.outcome == Outcome::deadlock) {
-    const auto& statements = evidence.deadlocked_statements;
-    return {statements.size() < 2
-                ? fmt::format("a deadlock ended \"{}\" {} (with the PROCESS privilege both sides are shown)",
-                              error.statement, place)
-                : fmt::format("a deadlock between \"{}\", most often lost at {}", join(statements, "\" and \""),
-                              error.where),
-            "lock rows in one order, and the parent before inserting its child; or retry the whole transaction"};
-  }
-  if (error.outcome == Outcome::row_lock_timeout) {
-    return {
-        fmt::format("\"{}\" gave up waiting for a row lock {}", error.statement, place),
-        evidence[Sign::waited_on_own_transaction] > 0 ? "" : "keep transactions shorter, or raise --row-lock-timeout"};
-  }
-  return {fmt::format("\"{}\" failed {}: {}", error.statement, place, error.message),
-          "if the application expects this error, give it an outcome with 'on-error'"};
+std::string quoted_at(const std::string& statement, const std::string& where) {
+  return fmt::format("\"{}\"{}", statement, where.empty() ? "" : " at " + where);
 }
 
-void add_failures(const Evidence& evidence, const Tally& tally, std::vector<Diagnosis>& diagnoses) {
-  if (const auto timeout = timeouts(evidence, tally)) diagnoses.push_back(*timeout);
-  for (const Outcome outcome : {Outcome::deadlock, Outcome::row_lock_timeout, Outcome::sql_error}) {
-    const ErrorSample* commonest = nullptr;
-    for (const auto& error : evidence.errors) {
-      if (error.outcome == outcome && (commonest == nullptr || error.count > commonest->count)) commonest = &error;
+std::string deadlock_remedy(const std::vector<DeadlockMember>& circle) {
+  using Lock = DeadlockMember::Lock;
+  const auto any = [&](auto matches) { return std::find_if(circle.begin(), circle.end(), matches) != circle.end(); };
+  for (const auto& member : circle) {
+    if (!member.missing_index.empty() && member.lock != Lock::upgrade) {
+      return fmt::format("give `{}` an index on ({})", member.table, join(member.missing_index));
     }
-    if (commonest != nullptr && tally.count(outcome) > 0) diagnoses.push_back(explain_error(*commonest, evidence));
+  }
+  if (any([](const auto& member) { return member.lock == Lock::upgrade && member.through_foreign_key; })) {
+    return "the foreign key's check takes the shared lock: update or lock the parent before inserting its child";
+  }
+  if (any([](const auto& member) { return member.lock == Lock::gap; })) {
+    return "no order of rows avoids a gap lock: retry the whole transaction";
+  }
+  if (any([](const auto& member) { return member.lock == Lock::upgrade; })) {
+    return "take the exclusive lock from the start, with FOR UPDATE";
+  }
+  return "lock the rows in one order in every transaction";
+}
+
+Diagnosis explain_deadlock(const ErrorSample& error, const Evidence& evidence) {
+  const auto& circle = evidence.deadlock;
+  const std::string lost = fmt::format("{}, {}", quoted_at(error.statement, error.where), counted(error.count, "time"));
+  if (error.statement.find("GET_LOCK") != std::string::npos) {
+    return {"a deadlock among named locks ended " + lost, "take the locks in one order in every request"};
+  }
+  if (circle.size() < 2) {
+    return {fmt::format("a deadlock ended {} (with the PROCESS privilege the whole circle is shown)", lost),
+            "retry the whole transaction"};
+  }
+  std::string cause = fmt::format("a deadlock of {} transactions ended {}.", circle.size(), lost);
+  constexpr std::array<std::string_view, 3> locks{"a row", "a gap", "a shared lock that it must upgrade"};
+  for (size_t i = 0; i < circle.size(); ++i) {
+    const DeadlockMember& member = circle[i];
+    cause += fmt::format("\n({}) {} waits for {} in index {} of `{}`, which ({}) locked by {}", i + 1,
+                         quoted_at(member.statement, member.where), locks[index_of(member.lock)], member.index,
+                         member.table, (i + 1) % circle.size() + 1, join(member.takers, " or "));
+    if (!member.missing_index.empty()) {
+      cause += fmt::format("; it scans rows that it does not want, for lack of an index on ({})",
+                           join(member.missing_index));
+    }
+  }
+  return {cause, deadlock_remedy(circle)};
+}
+
+Diagnosis explain_wait(const ErrorSample& error, const Evidence& evidence) {
+  const std::string statement = quoted_at(error.statement, error.where);
+  const std::string times = counted(error.count, "time");
+  if (error.no_wait) {
+    return {fmt::format("{} found its row locked {}, and NOWAIT gives up at once", statement, times),
+            "wait for the row instead, or give that error an outcome with 'on-error'"};
+  }
+  if (error.needs_no_row_lock) return {fmt::format("{} gave up waiting for a metadata lock {}", statement, times)};
+  return {
+      fmt::format("{} gave up waiting for a row lock {}", statement, times),
+      evidence[Symptom::waited_on_own_transaction] > 0 ? "" : "keep transactions shorter, or raise --row-lock-timeout"};
+}
+
+// The kind of failure that an error leads to where nothing catches it.
+Outcome outcome_of(const ErrorSample& error) {
+  if (error.code == 1213 || error.code == 3058) return Outcome::deadlock;
+  return error.code == 1205 || error.code == 3572 ? Outcome::row_lock_timeout : Outcome::sql_error;
+}
+
+}  // namespace
+
+std::vector<Diagnosis> diagnose_symptoms(const Evidence& evidence, bool broken) {
+  std::vector<Diagnosis> diagnoses;
+  for (const auto& [symptom, only_if_broken, unit, cause, remedy] : explanations) {
+    if (evidence[symptom] == 0 || (only_if_broken && !broken)) continue;
+    const std::string& place = evidence.places[index_of(symptom)];
+    diagnoses.push_back(
+        {fmt::format(fmt::runtime(cause), counted(evidence[symptom], unit)) + (place.empty() ? "" : ": " + place),
+         std::string(symptom == Symptom::two_holders ? two_holders_remedy(evidence) : remedy)});
+  }
+  return diagnoses;
+}
+
+std::vector<Diagnosis> diagnose_failures(const Evidence& evidence, const Tally& tally) {
+  std::vector<Diagnosis> diagnoses;
+  if (const auto timeout = timeouts(evidence, tally)) diagnoses.push_back(*timeout);
+  // A real application turns every error into its own answer.
+  const int64_t opaque = tally.count(Outcome::http_error) + tally.count(Outcome::command_error);
+  for (const Outcome outcome : {Outcome::deadlock, Outcome::row_lock_timeout, Outcome::sql_error}) {
+    const ErrorSample* error = nullptr;
+    for (const auto& each : evidence.errors) {
+      if (outcome_of(each) == outcome && (error == nullptr || each.count > error->count)) error = &each;
+    }
+    if (error == nullptr || tally.count(outcome) + opaque == 0) continue;
+    if (outcome != Outcome::sql_error) {
+      diagnoses.push_back((outcome == Outcome::deadlock ? explain_deadlock : explain_wait)(*error, evidence));
+      continue;
+    }
+    diagnoses.push_back(
+        {fmt::format("{} failed {}: {} (error {})", quoted_at(error->statement, error->where),
+                     counted(error->count, "time"), error->message, error->code),
+         opaque > 0 ? "" : "if the application expects this error, give it an outcome with 'on-error'"});
   }
   const auto add = [&](Outcome outcome, std::string_view what, std::string_view remedy) {
     const int64_t count = tally.count(outcome);
     if (count > 0) diagnoses.push_back({fmt::format("{} {}", counted(count, "request"), what), std::string(remedy)});
   };
-  add(Outcome::conflict, "lost to another writer on the last attempt",
-      "allow more attempts or a longer backoff; on a hot row, a lock does better");
-  add(Outcome::connection_lost, "lost the connection before COMMIT",
-      "such a request was rolled back, and is safe to retry");
-  add(Outcome::unknown, "got no reply to COMMIT", "the work may be done: retry only with an idempotency key");
+  if (evidence[Symptom::retried] == 0) {
+    add(Outcome::conflict, "lost to another writer, and nothing tried again", "put a 'retry' around the transaction");
+  } else if (evidence[Symptom::rollback_only] == 0) {
+    add(Outcome::conflict, "lost to another writer on the last attempt",
+        "allow more attempts or a longer backoff; on a hot row, a lock does better");
+  }
+  add(Outcome::connection_lost, "lost the connection before COMMIT, and so was rolled back", "");
+  add(Outcome::unknown, "got no reply, so the work may or may not be done", "");
+  add(Outcome::http_error, "got an answer of 500 or above", "");
+  add(Outcome::command_error, "ended with an exit code that 'on-exit' does not name", "");
+  if (diagnoses.empty() && tally.count(OutcomeKind::technical) > 0) {
+    diagnoses.push_back({"the scenario's own steps ended requests with " + tally.list({OutcomeKind::technical})});
+  }
+  return diagnoses;
 }
 
-}  // namespace
-
-std::vector<Diagnosis> diagnose(const Evidence& evidence, const Tally& tally, const Inspection& inspection,
-                                bool has_timeline) {
-  const bool broken = inspection.any(InvariantResult::Status::broken);
-  std::vector<Diagnosis> diagnoses;
-  for (const auto& explanation : explanations) {
-    const int64_t count = evidence[explanation.sign];
-    if (count == 0 || (explanation.only_if_broken && !broken)) continue;
-    diagnoses.push_back(
-        {fmt::format(fmt::runtime(explanation.cause), counted(count, explanation.unit)),
-         std::string(explanation.sign == Sign::two_holders ? two_holders_remedy(evidence) : explanation.remedy)});
+std::vector<Diagnosis> diagnose(const Finding& finding) {
+  const bool violated = finding.verdict == Verdict::violated;
+  Evidence evidence = finding.evidence;
+  // The comparison says the same, and more exactly.
+  if (finding.anomaly) evidence[Symptom::unguarded_write] = 0;
+  std::vector<Diagnosis> all = diagnose_symptoms(evidence, violated && !finding.serial);
+  if (finding.anomaly) {
+    const bool has_remedy =
+        std::any_of(all.begin(), all.end(), [](const Diagnosis& each) { return !each.remedy.empty(); });
+    all.push_back({finding.anomaly->cause, has_remedy ? "" : finding.anomaly->remedy});
+  } else if (violated) {
+    all.push_back({fmt::format("{}; the data was written by {}",
+                               finding.serial
+                                   ? "no race is needed"
+                                   : "each statement is answered as in a serial order, but they take effect in another",
+                               evidence.writes.empty() ? "the setup alone" : join(evidence.writes))});
   }
-  if (broken && diagnoses.empty() && !has_timeline) {
-    diagnoses.push_back(
-        {"no misuse of a lock was recorded",
-         "'locktest explore' shows the order of steps that does it, or that it happens without a race"});
+  Names tables;
+  for (const auto& difference : finding.inspection.differences) {
+    if (!difference.table.empty()) tables.push_back("`" + difference.table + "`");
   }
-  add_failures(evidence, tally, diagnoses);
-  return diagnoses;
+  if (!tables.empty()) all.push_back({"no serial order leaves this data in " + join(tables)});
+  for (auto& failure : diagnose_failures(evidence, finding.tally)) all.push_back(std::move(failure));
+  return all;
 }
 
 }  // namespace locktest

@@ -6,8 +6,13 @@
 
 namespace locktest {
 
-// Why a run went wrong, from what was recorded alone. A misused lock is reported even when it did no harm.
-std::vector<Diagnosis> diagnose(const Evidence& evidence, const Tally& tally, const Inspection& inspection,
-                                bool has_timeline);
+// The misuses of locks and transactions that were seen. Some are reported even when no data was `broken`.
+std::vector<Diagnosis> diagnose_symptoms(const Evidence& evidence, bool broken);
+
+// Why requests ended in technical failures. A remedy is given only where its cause was seen.
+std::vector<Diagnosis> diagnose_failures(const Evidence& evidence, const Tally& tally);
+
+// All that there is to say of a forced order. It has at least one unless the order is ok.
+std::vector<Diagnosis> diagnose(const Finding& finding);
 
 }  // namespace locktest

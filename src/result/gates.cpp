@@ -58,7 +58,9 @@ Gate check(const Threshold& threshold, const Run& run) {
   return {threshold.text, passed, fmt::format("{:.{}f}", *value, threshold.metric.ends_with("throughput") ? 1 : 0)};
 }
 
-bool shows_bad_strategies(Command command) { return command == Command::compare || command == Command::sweep; }
+bool shows_bad_strategies(const Report& report) {
+  return report.command == Command::compare || report.command == Command::sweep;
+}
 
 }  // namespace
 
@@ -111,10 +113,11 @@ void apply_gates(const Gates& gates, Run& run) {
   for (const auto& threshold : gates.thresholds) run.gates.push_back(check(threshold, run));
 }
 
-bool fails_command(const Run& run, Command command) {
+bool fails_command(const Run& run, const Report& report) {
   if (run.missed_a_gate()) return true;
   if (run.expected) return false;
-  return shows_bad_strategies(command) ? run.verdict == Verdict::violated && !run.flawed : run.verdict != Verdict::ok;
+  if (report.command == Command::explore && report.planned_runs > 1 && run.flawed) return false;
+  return shows_bad_strategies(report) ? run.verdict == Verdict::violated && !run.flawed : run.verdict != Verdict::ok;
 }
 
 int exit_code(const Report& report) {
@@ -122,7 +125,7 @@ int exit_code(const Report& report) {
   bool any_good = false;
   for (const auto& run : report.runs) {
     if (run.missed_a_gate()) return exit_degraded;
-    if (fails_command(run, report.command)) worst = std::max(worst, run.verdict);
+    if (fails_command(run, report)) worst = std::max(worst, run.verdict);
     any_good = any_good || run.expected || run.verdict == Verdict::ok;
   }
   if (worst == Verdict::violated) return exit_violated;

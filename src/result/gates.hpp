@@ -43,7 +43,7 @@ Threshold parse_threshold(const std::string& text, const Names& outcomes);
 void apply_gates(const Gates& gates, Run& run);
 
 // Whether this run alone is reason for the command to fail.
-bool fails_command(const Run& run, Command command);
+bool fails_command(const Run& run, const Report& report);
 int exit_code(const Report& report);
 
 }  // namespace locktest

@@ -4,6 +4,23 @@
 
 namespace locktest {
 
+Tally Tally::of(const std::vector<OutcomeType>& types) {
+  Tally tally;
+  for (const auto& type : types) tally.outcomes.push_back({type});
+  return tally;
+}
+
+std::string Tally::list(std::initializer_list<OutcomeKind> kinds) const {
+  auto listed = outcomes;
+  std::erase_if(listed, [&](const auto& each) { return each.latency.count == 0 || !contains(kinds, each.type.kind); });
+  std::sort(listed.begin(), listed.end(), [](const auto& a, const auto& b) {
+    return std::tie(b.latency.count, a.type.name) < std::tie(a.latency.count, b.type.name);
+  });
+  Names parts;
+  for (const auto& outcome : listed) parts.push_back(fmt::format("{} {}", outcome.latency.count, outcome.type.name));
+  return join(parts);
+}
+
 int64_t Tally::count(OutcomeKind kind) const {
   int64_t sum = 0;
   for (const auto& outcome : outcomes) sum += outcome.type.kind == kind ? outcome.latency.count : 0;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/locking.hpp"
 #include "base/text.hpp"
 #include "base/value.hpp"
 #include "result/activity.hpp"
@@ -34,6 +35,11 @@ struct OutcomeCount {
 struct Tally {
   std::vector<OutcomeCount> outcomes;
 
+  static Tally of(const std::vector<OutcomeType>& types);
+
+  void add(Outcome outcome) { ++outcomes[index_of(outcome)].latency.count; }
+  // "990 lock_timeout, 4 deadlock", most frequent first.
+  [[nodiscard]] std::string list(std::initializer_list<OutcomeKind> kinds) const;
   [[nodiscard]] int64_t count(OutcomeKind kind) const;
   [[nodiscard]] int64_t count(Outcome outcome) const;
   [[nodiscard]] int64_t successes() const { return count(OutcomeKind::success); }
@@ -52,9 +58,18 @@ struct InvariantResult {
   std::string note;  // why it is undecided
 };
 
+// How a table differs from what the nearest serial order leaves in it.
+struct Difference {
+  std::string table;  // empty where only the outcomes differ
+  Names extra;        // rows, for people
+  Names missing;
+  std::string ignore;  // the entry under 'ignore' that would silence it
+};
+
 struct Inspection {
   Fields observed;
   std::vector<InvariantResult> invariants;
+  std::vector<Difference> differences;  // where the serial orders judge
 
   [[nodiscard]] bool any(InvariantResult::Status status) const;
 };
@@ -69,7 +84,8 @@ struct TimelineStep {
   std::string connection;
   std::string action;
   std::string result;
-  std::string mark;  // set on the step that let it happen
+  std::string mark;     // set on the step that let it happen
+  bool folded = false;  // it plays no part
 };
 
 struct Finding {
@@ -77,22 +93,35 @@ struct Finding {
   bool serial = false;  // no user cut into another's request
   std::string schedule;
   std::string replay_command;
+  std::string start;  // the requests that came before, if any did
+  Fields parameters;
   std::vector<Fields> user_values;
   std::vector<TimelineStep> timeline;
   Tally tally;
   Inspection inspection;
   Evidence evidence;
+  std::optional<Diagnosis> anomaly;  // from the comparison with a serial order; it is among the diagnoses too
+  std::vector<Diagnosis> diagnoses;
 };
 
+// What a search covered and found.
 struct Exploration {
   int users = 0;
-  Fields parameters;  // those that the scenario's 'explore' changed
-  int64_t schedules = 0;
+  Fields parameters;      // those that the scenario's 'explore' changed
+  int64_t schedules = 0;  // the orders that were run; the others could only repeat them
+  int64_t cases = 0;
+  int depth = -1;  // every order with at most this many preemptions was covered
   bool exhausted = false;
   bool replayed = false;
-  bool any_success = false;
-  Names notes;  // what was left out, or why the search did not run
+  std::string interrupted;         // why it was cut short, if it was
+  std::optional<Diagnosis> doubt;  // why finding nothing shows nothing, and the way out
+  Names notes;                     // what was left out
+  Names unreached;                 // outcomes, branches and writes
+  Names long_routines;
+  Inspection inspection;  // of the first order, or of one that left an invariant undecided
   std::optional<Finding> finding;
+  std::vector<Finding> others;   // violations in other tables
+  std::vector<Finding> samples;  // single requests, to be read
 };
 
 struct Arrivals {
@@ -100,6 +129,30 @@ struct Arrivals {
   double achieved_rate = 0;
   bool kept = true;
   Latency queue_wait;
+};
+
+struct EndpointFigures {
+  std::string name;
+  Tally tally;
+  Latency latency;
+};
+
+struct StatementFigures {
+  std::string text;
+  std::string where;
+  int64_t count = 0;
+  double seconds = 0;       // in all its executions, waits included
+  double held_seconds = 0;  // for which its locks kept others out afterwards
+  bool takes_row_locks = false;
+};
+
+// What one row or lock allows, since it has one holder at a time.
+struct Ceiling {
+  std::string what;
+  std::string taken_by;
+  double held_ms = 0;
+  double share = 0;  // of the requests, those that take it
+  double per_second = 0;
 };
 
 struct Load {
@@ -110,6 +163,10 @@ struct Load {
   Phases phases{};  // summed over the requests
   Activity activity;
   std::optional<Arrivals> arrivals;
+  std::vector<EndpointFigures> endpoints;
+  std::vector<StatementFigures> statements;  // the costliest first
+  std::optional<Ceiling> ceiling;
+  std::vector<Fault> faults;  // those that were asked for
 
   [[nodiscard]] double per_second(int64_t count) const {
     return wall_seconds > 0 ? static_cast<double>(count) / wall_seconds : 0;

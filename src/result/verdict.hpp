@@ -4,13 +4,13 @@
 
 namespace locktest {
 
-// Sets the verdict, its reason and the diagnoses from what the run recorded.
+// What requests that have ended amount to, under load and in a forced order alike.
+Verdict verdict_of(const Tally& tally, const Inspection& inspection);
+
+// Sets the verdict, its reason and the diagnoses from what the run and its search found.
 void judge(Run& run);
 
-// "990 lock_timeout, 4 deadlock", most frequent first.
-std::string list_outcomes(const Tally& tally, std::initializer_list<OutcomeKind> kinds);
-
-// "all 212 orders of 2 users with stock = 1".
+// "all 212 orders of 2 users in 6 cases with stock = 1".
 std::string coverage(const Exploration& exploration);
 
 }  // namespace locktest

@@ -108,6 +108,8 @@ void MysqlSandbox::start(int connections, const Names& extra_options, const Stop
   Names options{"--skip-networking", "--socket=" + home_.socket().string(), "--pid-file=server.pid",
                 "--secure-file-priv=" + home_.path().string(),
                 fmt::format("--max-connections={}", connections + spare_connections)};
+  // With no file for each table, making and emptying one is much quicker. A dump's server trusted its functions.
+  options.insert(options.end(), {"--loose-innodb-file-per-table=OFF", "--loose-log-bin-trust-function-creators=ON"});
   options.insert(options.end(), extra_options.begin(), extra_options.end());
   server_.emplace(command(options), home_);
   server_->wait_until([this] { return accepts_connections(endpoint()); }, stop);

@@ -2,8 +2,7 @@
 
 #include "base/files.hpp"
 #include "scenario/embedded.hpp"
-#include "scenario/mentions.hpp"
-#include "scenario/program.hpp"
+#include "scenario/steps.hpp"
 
 namespace locktest {
 namespace {
@@ -29,8 +28,13 @@ Names names_of(const std::vector<Strategy>& strategies) {
   return names;
 }
 
+const Scenario& catalogue() {
+  static const Scenario strategies = parse_scenario(std::string(embedded_strategies()), "built-in strategies");
+  return strategies;
+}
+
 // A built-in strategy runs exactly one body.
-std::string body_of(const Strategy& built_in) { return bodies_named(*built_in.steps).at(0); }
+std::string body_of(const Strategy& built_in) { return survey(catalogue(), *built_in.steps, {}).bodies.at(0); }
 
 Names scenarios_that_run(const Strategy& built_in) {
   Names names = built_in_scenarios();
@@ -49,10 +53,7 @@ std::string text_of(const Strategy& built_in) {
 
 Names built_in_scenarios() { return keys_of(embedded_scenarios()); }
 
-const std::vector<Strategy>& built_in_strategies() {
-  static const Scenario catalogue = parse_scenario(std::string(embedded_strategies()), "built-in strategies");
-  return catalogue.strategies;
-}
+const std::vector<Strategy>& built_in_strategies() { return catalogue().strategies; }
 
 Scenario load_scenario(const std::string& name_or_path) {
   if (auto text = built_in_text(name_or_path)) return parse_scenario(std::move(*text), name_or_path + ".yaml");

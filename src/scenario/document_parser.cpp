@@ -175,33 +175,49 @@ void check_encoding(const std::string& text, const std::string& file) {
   }
 }
 
+NodePtr build_tree(const std::string& text, const std::string& file) {
+  std::istringstream stream(text);
+  TreeBuilder builder(text, file);
+  YAML::Parser parser(stream);
+  // yaml-cpp can report empty documents without end on a stray comma.
+  for (size_t documents = 0; parser.HandleNextDocument(builder); ++documents) {
+    if (documents == depth_limit) Location{file, 1}.fail("this is not valid YAML");
+  }
+  return builder.root();
+}
+
+// Text copied from a web page has these, and nothing shows them. One is to blame if a space in its place mends the
+// error.
+void blame_no_break_space(const std::string& text, const std::string& file, int error_line) {
+  constexpr int most_tries = 50;
+  Names lines = split(text, '\n');
+  for (int line = 0, tries = 0; line <= error_line && line < std::ssize(lines) && tries < most_tries; ++line) {
+    std::string& each = lines[static_cast<size_t>(line)];
+    if (each.find("\u00A0") == std::string::npos) continue;
+    ++tries;
+    boost::algorithm::replace_all(each, "\u00A0", " ");
+    try {
+      build_tree(join(lines, "\n"), file);
+    } catch (const YAML::Exception& error) {
+      if (error.mark.line <= error_line) continue;
+    }
+    Location{file, line + 1}.fail("this is not valid YAML: replace the no-break space on this line");
+  }
+}
+
 }  // namespace
 
 NodePtr parse_document(std::string text, const std::string& file) {
   boost::algorithm::replace_all(text, "\r\n", "\n");
   std::replace(text.begin(), text.end(), '\r', '\n');
   check_encoding(text, file);
-  std::istringstream stream(text);
-  TreeBuilder builder(text, file);
   try {
-    YAML::Parser parser(stream);
-    // yaml-cpp can report empty documents without end on a stray comma.
-    for (size_t documents = 0; parser.HandleNextDocument(builder); ++documents) {
-      if (documents == depth_limit) Location{file, 1}.fail("this is not valid YAML");
-    }
+    return build_tree(text, file);
   } catch (const YAML::Exception& error) {
-    // Text copied from a web page has these, and nothing shows them.
-    if (const size_t at = text.find("\u00A0"); at != std::string::npos) {
-      const auto line = std::count(text.begin(), text.begin() + static_cast<ptrdiff_t>(at), '\n');
-      if (line <= error.mark.line) {
-        Location{file, static_cast<int>(line) + 1}.fail(
-            "this is not valid YAML: replace the no-break space on this line");
-      }
-    }
+    blame_no_break_space(text, file, error.mark.line);
     Location{file, error.mark.line + 1}.fail(
         "this is not valid YAML: {} (indent with spaces; SQL is safe in a '|' block)", error.msg);
   }
-  return builder.root();
 }
 
 }  // namespace locktest

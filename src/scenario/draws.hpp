@@ -11,6 +11,7 @@ namespace locktest {
 struct Draws {
   std::vector<int64_t> variables;  // by Program::variables
   std::vector<int64_t> branches;   // by Program::choices
+  int64_t rand_seed = 0;           // for the server's RAND(); with 0 it is left alone
 
   bool operator==(const Draws&) const = default;
 };

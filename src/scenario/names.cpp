@@ -1,7 +1,5 @@
 #include "scenario/names.hpp"
 
-#include "sql/lexer.hpp"
-
 namespace locktest {
 namespace {
 
@@ -10,7 +8,10 @@ template <class Visitor>
 Names cut_at_names(std::string_view text, Visitor on_name) {
   Names pieces(1);
   while (!text.empty()) {
-    const size_t length = placeholder_length(text);
+    // The colon of JSON's "key":true starts no name.
+    const bool follows_key = pieces.back().ends_with('"') &&
+                             (text.starts_with(":true") || text.starts_with(":false") || text.starts_with(":null"));
+    const size_t length = follows_key ? 0 : placeholder_length(text);
     if (length == 0) {
       pieces.back() += text[0];
     } else {
@@ -34,7 +35,8 @@ NameResolver::NameResolver(Program& program) : program_(program) {
   for (const auto name : engine_names) slot_of(std::string(name));
   known_.given = {"user", "users"};
   for (const auto name : standard_outcomes) {
-    program_.outcomes.push_back({std::string(name), name == "success" ? OutcomeKind::success : OutcomeKind::technical});
+    program_.outcomes.push_back({std::string(name), name == "success" ? OutcomeKind::success : OutcomeKind::technical,
+                                 program_.outcomes.size() < index_of(Outcome::http_error)});
   }
 }
 
@@ -58,6 +60,7 @@ void NameResolver::add_columns(const Statement& statement) {
 Slot NameResolver::resolve(const std::string& name, const Location& where) {
   const bool given = known_.given.contains(name);
   const bool column = known_.columns.contains(name);
+  if (known_.given_twice.contains(name)) where.fail("':{}' is both a parameter and an outcome; rename one", name);
   if (given && column) fail_ambiguous(where, name);
   if (!given && !column && outside_batch_ &&
       (outside_batch_->given.contains(name) || outside_batch_->columns.contains(name))) {
@@ -67,7 +70,7 @@ Slot NameResolver::resolve(const std::string& name, const Location& where) {
   if (!given && !column && !known_.more_columns) {
     Names candidates(known_.given.begin(), known_.given.end());
     candidates.insert(candidates.end(), known_.columns.begin(), known_.columns.end());
-    where.fail("':{}' is no parameter, variable or column read earlier{}", name, suggestion(name, candidates));
+    where.fail("':{}' has no value here{}", name, suggestion(name, candidates));
   }
   program_.shaping_parameters.insert(name);
   return slot_of(name);
@@ -79,8 +82,43 @@ NameTemplate NameResolver::name_template(const std::string& text, const Location
   return result;
 }
 
+NameTemplate NameResolver::environment_template(const std::string& text, const Location& where) {
+  const Known in_steps = known_;
+  leave_steps();
+  for (const auto name : environment_names) known_.given.emplace(name);
+  NameTemplate result = name_template(text, where);
+  known_ = in_steps;
+  return result;
+}
+
+void NameResolver::leave_steps() {
+  known_ = {.given = {"users"}};
+  for (const auto& [name, value] : program_.parameters) known_.given.insert(name);
+}
+
+void NameResolver::enter_checks() {
+  known_.given.insert("failure");
+  for (const auto& outcome : program_.outcomes) {
+    if (!known_.given.insert(outcome.name).second) known_.given_twice.insert(outcome.name);
+  }
+}
+
+void NameResolver::look_into_quotes(const Statement& statement) {
+  for (const Token& token : Tokens(statement.text, true)) {
+    if (token.kind != Token::Kind::string) continue;
+    cut_at_names(token.text, [&](const std::string& name) {
+      if (!known_.given.contains(name)) return;
+      const std::string hint =
+          fmt::format("{}: :{} stands inside quotes, so it is not filled in; CONCAT joins it to text",
+                      statement.where.text(), name);
+      if (!contains(program_.hints, hint)) program_.hints.push_back(hint);
+    });
+  }
+}
+
 void NameResolver::enter_batch(const NameTemplate& key) {
-  outside_batch_ = std::exchange(known_, Known{.given = {"users", "batch", "batch_size"}});
+  outside_batch_ =
+      std::exchange(known_, Known{.given = {"users", "batch", "batch_size"}, .more_columns = accepts_any_});
   for (const auto& [name, slot] : program_.slots) {
     if (contains(key.slots, slot) || find_field(program_.parameters, name) != nullptr) known_.given.insert(name);
   }
@@ -110,9 +148,7 @@ int64_t NameResolver::integer_option(const Node& node, std::string_view what, in
 
 Outcome NameResolver::outcome(const std::string& name, const Location& where, OutcomeKind kind) {
   auto& outcomes = program_.outcomes;
-  const auto found =
-      std::find_if(outcomes.begin(), outcomes.end(), [&](const auto& type) { return type.name == name; });
-  if (found != outcomes.end()) return static_cast<Outcome>(found - outcomes.begin());
+  if (const auto known = program_.find_outcome(name)) return *known;
   if (!is_name(name) || name == "failure") {
     where.fail("'{}' cannot name an outcome, which is one word such as sold_out; steps go in a list", name);
   }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "scenario/program.hpp"
+#include "sql/lexer.hpp"
 
 namespace locktest {
 
@@ -18,6 +19,18 @@ class NameResolver {
   void add_columns(const Statement& statement);
   Slot resolve(const std::string& name, const Location& where);
   NameTemplate name_template(const std::string& text, const Location& where);
+
+  // The value of a variable of the application's environment.
+  NameTemplate environment_template(const std::string& text, const Location& where);
+
+  // From here on, any name has a value. For steps that are read but not run.
+  void accept_any() { known_.more_columns = accepts_any_ = true; }
+  // Only the parameters and :users remain; the checks then get the count of each outcome.
+  void leave_steps();
+  void enter_checks();
+
+  // Notes a :name in quotes, where it stays as it is.
+  void look_into_quotes(const Statement& statement);
 
   // Within a batch, only what all its requests share can be named.
   void enter_batch(const NameTemplate& key);
@@ -46,6 +59,7 @@ class NameResolver {
   struct Known {
     std::set<std::string> given;
     std::set<std::string> columns;
+    std::set<std::string> given_twice;
     bool more_columns = false;
   };
 
@@ -53,6 +67,7 @@ class NameResolver {
 
   Program& program_;
   Known known_;
+  bool accepts_any_ = false;
   std::optional<Known> outside_batch_;
 };
 

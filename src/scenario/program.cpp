@@ -1,6 +1,6 @@
 #include "scenario/program.hpp"
 
-#include "scenario/mentions.hpp"
+#include "scenario/calls.hpp"
 #include "scenario/names.hpp"
 #include "scenario/steps.hpp"
 #include "sql/lexer.hpp"
@@ -40,53 +40,69 @@ Variable read_variable(const Node::Entry& entry, NameResolver& names) {
   return variable;
 }
 
-void check_names(const Statement& statement, const Names& given, const Statement* observe, Program& program) {
-  for (const auto& placeholder : statement.placeholders) {
-    const std::string& name = placeholder.name;
-    Names known = given;
-    if (observe != nullptr) known.insert(known.end(), observe->columns.begin(), observe->columns.end());
-    if (std::count(given.begin(), given.end(), name) > 1) {
-      statement.where.fail("':{}' is both a parameter and an outcome; rename one", name);
+void resolve_all(const Statement& statement, NameResolver& names) {
+  for (const auto& placeholder : statement.placeholders) names.resolve(placeholder.name, statement.where);
+}
+
+void resolve_setup(const Setup& setup, NameResolver& names, Program& program) {
+  for (const auto& [statement, condition] : *setup) {
+    for (const Statement* each : {&statement, condition ? &*condition : &statement}) {
+      resolve_all(*each, names);
+      for (const auto& placeholder : each->placeholders) program.traits.sized_by_users |= placeholder.name == "users";
     }
-    if (std::count(known.begin(), known.end(), name) > 1) fail_ambiguous(statement.where, name);
-    if (!contains(known, name) && (observe == nullptr || !observe->has_more_columns)) {
-      statement.where.fail("':{}' has no value here{}", name, suggestion(name, known));
+    if (statement.sets_isolation) {
+      statement.where.fail(
+          "this reaches only the setup's own connection; for the requests write 'settings: {{isolation: ...}}'");
     }
-    program.shaping_parameters.insert(name);
   }
 }
 
 // Setup knows the parameters. The checks also know the outcome counts, and invariants the observed columns.
-void check_names_outside_steps(Program& program) {
-  Names given = keys_of(program.parameters);
-  given.emplace_back("users");
+void resolve_outside_steps(NameResolver& names, Program& program) {
+  names.leave_steps();
+  if (program.application) resolve_setup(program.application->schema, names, program);
+  for (const auto& part : program.setup) resolve_setup(part, names, program);
+  names.enter_checks();
+  if (program.observe) {
+    resolve_all(*program.observe, names);
+    names.add_columns(*program.observe);
+  }
+  for (const auto& invariant : program.invariants) resolve_all(invariant.query, names);
+}
+
+// A user variable lives on one connection, and the setup has its own.
+void refuse_setup_variables(const Program& program) {
+  std::set<std::string> only_in_setup;
   for (const auto& part : program.setup) {
-    for (const auto& [statement, condition] : *part) {
-      check_names(statement, given, nullptr, program);
-      if (condition) check_names(*condition, given, nullptr, program);
+    for (const auto& entry : *part) {
+      only_in_setup.insert(entry.statement.variables_set.begin(), entry.statement.variables_set.end());
     }
   }
-  given.emplace_back("failure");
-  for (const auto& outcome : program.outcomes) given.push_back(outcome.name);
-  const Statement* observe = program.observe ? &*program.observe : nullptr;
-  if (observe != nullptr) check_names(*observe, given, nullptr, program);
-  for (const auto& invariant : program.invariants) check_names(invariant.query, given, observe, program);
+  const auto check = [&](const Statement& statement) {
+    for (const auto& name : statement.variables_set) only_in_setup.erase(name);
+    for (const auto& name : statement.variables_read) {
+      if (!only_in_setup.contains(name)) continue;
+      statement.where.fail("@{0} is set in the setup, and is NULL on every other connection; make it a parameter, :{0}",
+                           name);
+    }
+  };
+  std::for_each(program.step_statements.begin(), program.step_statements.end(), check);
+  if (program.observe) check(*program.observe);
+  for (const auto& invariant : program.invariants) check(invariant.query);
 }
 
 }  // namespace
 
-Isolation parse_isolation(std::string_view text) {
-  std::string name = lower(text);
-  std::replace_if(
-      name.begin(), name.end(), [](char letter) { return letter == ' ' || letter == '_'; }, '-');
-  const auto* const found = std::find(isolation_names.begin(), isolation_names.end(), name);
-  if (found != isolation_names.end()) return static_cast<Isolation>(found - isolation_names.begin());
-  throw UsageError("'{}' is no isolation level{}", text,
-                   suggestion(name, Names(isolation_names.begin(), isolation_names.end())));
+std::optional<Outcome> Program::find_outcome(std::string_view name) const {
+  const auto found =
+      std::find_if(outcomes.begin(), outcomes.end(), [&](const auto& type) { return type.name == name; });
+  return found == outcomes.end() ? std::nullopt : std::optional(static_cast<Outcome>(found - outcomes.begin()));
 }
 
 void Program::for_each_statement(const std::function<void(const Statement&)>& visit) const {
-  for (const auto& part : setup) {
+  std::vector<Setup> parts = setup;
+  if (application) parts.push_back(application->schema);
+  for (const auto& part : parts) {
     for (const auto& [statement, condition] : *part) {
       visit(statement);
       if (condition) visit(*condition);
@@ -105,7 +121,8 @@ Program compile(const Scenario& scenario, const Strategy& strategy, const Fields
                   .parameters = parameters,
                   .setup = {scenario.setup},
                   .observe = scenario.observe,
-                  .invariants = scenario.invariants};
+                  .invariants = scenario.invariants,
+                  .ignore = scenario.ignore};
   NameResolver names(program);
   if (const Node* declared = scenario.document->find("parameters")) {
     for (const auto& entry : declared->entries) {
@@ -116,9 +133,14 @@ Program compile(const Scenario& scenario, const Strategy& strategy, const Fields
   for (const auto& entry : scenario.variables->map("'variables'")) {
     program.variables.push_back(read_variable(entry, names));
   }
-  declare_outcomes(scenario, names);
+  if (const Node* application = scenario.document->find("application")) {
+    program.application = read_application(*application, names);
+    program.application->folder = scenario.folder;
+    program.application->schema = scenario.schema;
+  }
   compile_steps(scenario, *strategy.steps, names, program);
-  check_names_outside_steps(program);
+  resolve_outside_steps(names, program);
+  refuse_setup_variables(program);
   program.for_each_statement([&](const Statement& statement) { program.traits.reads_clock |= statement.reads_clock; });
   return program;
 }

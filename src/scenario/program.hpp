@@ -9,21 +9,15 @@
 #include <vector>
 
 #include "base/duration.hpp"
+#include "base/locking.hpp"
 #include "base/outcome.hpp"
+#include "base/pattern.hpp"
 #include "scenario/scenario.hpp"
 
 // One strategy of one scenario with its parameters filled in: all that the engine needs to run a request.
 namespace locktest {
 
-enum class Isolation : uint8_t { read_uncommitted, read_committed, repeatable_read, serializable };
 enum class PoolKind : uint8_t { main, lock };
-enum class LockKind : uint8_t { named, redis, mutex };
-
-constexpr std::array<std::string_view, 4> isolation_names{"read-uncommitted", "read-committed", "repeatable-read",
-                                                          "serializable"};
-
-// Takes "read-committed", "READ COMMITTED" and "READ_COMMITTED". Throws UsageError.
-Isolation parse_isolation(std::string_view text);
 
 // Where a request keeps the value of one :name.
 using Slot = size_t;
@@ -40,15 +34,46 @@ struct NameTemplate {
   Location where;
 };
 
+// Part of an HTTP request or a command, in which each value stays text.
+struct TextTemplate : NameTemplate {
+  enum class Encoding : uint8_t { plain, url, json_text, json_value };
+
+  std::vector<Encoding> encodings;  // one for each slot
+};
+
 struct Step;
 using Steps = std::vector<Step>;
 
 struct SqlStep {
   Statement statement;
-  std::vector<Slot> slots;  // one for each placeholder
   Steps if_none;
   Steps if_any;
   std::vector<std::pair<unsigned, Steps>> on_error;
+};
+
+// An `if`, whose query gives 1 for `then`, or a `let`, whose query names values.
+struct DecisionStep {
+  Statement query;
+  Steps then;
+  Steps otherwise;
+};
+
+// An HTTP request, or with no method a command.
+struct CallStep {
+  struct Capture {
+    std::optional<Pattern> pattern;
+    std::string pointer;
+  };
+
+  Statement site;  // where it was written; its columns are the names that it captures
+  std::string method;
+  std::vector<TextTemplate> words;  // the path, or the program and its arguments
+  std::vector<TextTemplate> headers;
+  std::optional<TextTemplate> body;
+  std::string content_type;
+  std::vector<Capture> captures;
+  std::vector<std::pair<unsigned, Steps>> on_code;
+  std::vector<std::pair<Pattern, Steps>> on_body;
 };
 
 struct SleepStep {
@@ -62,6 +87,7 @@ struct EndStep {
 struct OneOfStep {
   size_t choice = 0;  // which of Program::choices decides
   std::vector<Steps> branches;
+  std::vector<int> endpoints;  // for each branch, its place in Program::endpoints, or -1
 };
 
 // Within a batch: its first `count` requests get the batch's outcome, and the others `rest`.
@@ -87,7 +113,9 @@ struct LockScope {
   LockKind kind = LockKind::named;
   NameTemplate name;
   std::optional<Duration> timeout;
-  Outcome on_timeout = Outcome::lock_timeout;
+  Statement site;  // where it was written
+  Steps on_timeout;
+  bool works_without = false;  // its timeout leads to more steps, so it can fire at any time
   bool release_always = true;
   std::optional<Duration> lease;
   bool renew = true;
@@ -110,8 +138,8 @@ struct BatchScope {
 };
 
 struct Step {
-  std::variant<SqlStep, SleepStep, EndStep, OneOfStep, GrantStep, ConnectionScope, TransactionScope, LockScope,
-               RetryScope, BatchScope>
+  std::variant<SqlStep, DecisionStep, CallStep, SleepStep, EndStep, OneOfStep, GrantStep, ConnectionScope,
+               TransactionScope, LockScope, RetryScope, BatchScope>
       action;
 };
 
@@ -131,13 +159,37 @@ struct Variable {
 // What a strategy needs and does, as far as its steps tell.
 struct Traits {
   std::array<int, 2> connections{};  // the most that one request holds at once, by PoolKind
-  bool uses_named_locks = false;
+  bool uses_default_lock_timeout = false;
   bool uses_redis = false;
-  bool nests_transactions = false;
+  bool decides = false;         // it has an `if` or a `let`
+  bool may_commit = false;      // a statement can end the transaction that it runs in
+  bool locks_metadata = false;  // it has DDL or LOCK TABLES among its steps
+  bool sized_by_users = false;  // the setup names :users
   bool reads_clock = false;
   bool keeps_session_state = false;   // such as a user variable, which the connection's next borrower can see
   bool leaves_locks_in_pool = false;  // a connection can be returned with a named lock on it
 };
+
+// A real application, which the strategy's calls go to.
+struct Application {
+  Location where;
+  std::filesystem::path folder;
+  std::string start;
+  std::string url;
+  std::string ready;
+  std::vector<std::pair<std::string, NameTemplate>> env;
+  std::string database;
+  std::string user;
+  std::optional<std::string> password;
+  int database_port = 0;
+  Setup schema;
+  Names keep;
+  Steps reset;
+};
+
+// What an application's `env` can name beside the parameters.
+constexpr std::array<std::string_view, 6> environment_names{"port",    "db_host", "db_port",
+                                                            "db_name", "db_user", "db_password"};
 
 struct Program {
   std::string scenario;
@@ -153,14 +205,21 @@ struct Program {
   std::vector<OutcomeType> outcomes;  // indexed by Outcome
 
   std::vector<Setup> setup;
+  Names endpoints;
+  std::optional<Application> application;
+  Steps before;
   Steps steps;
   std::vector<Statement> step_statements;
   std::optional<Statement> observe;
   std::vector<Invariant> invariants;
+  Names ignore;
   Traits traits;
+  Names hints;  // what is allowed, but probably not meant
 
   [[nodiscard]] const OutcomeType& type_of(Outcome outcome) const { return outcomes[index_of(outcome)]; }
   [[nodiscard]] bool is_success(Outcome outcome) const { return type_of(outcome).kind == OutcomeKind::success; }
+
+  [[nodiscard]] std::optional<Outcome> find_outcome(std::string_view name) const;
 
   // Every statement that the scenario wrote: setup, steps and checks.
   void for_each_statement(const std::function<void(const Statement&)>& visit) const;

@@ -22,13 +22,6 @@ const Node& optional_node(const Node& map, std::string_view key) {
 
 Statement read_statement(const Node& node, SqlRole role) { return parse_statement(node.sql(), node.where, role); }
 
-// Turns an SQL condition into a query that gives 1, 0 or NULL.
-Statement read_condition(const Node& node) {
-  std::string_view condition = trim(node.sql());
-  while (condition.ends_with(';')) condition = trim(condition.substr(0, condition.size() - 1));
-  return parse_statement(fmt::format("SELECT NOT NOT ({}\n)", condition), node.where, SqlRole::check);
-}
-
 std::vector<Statement> read_setup_statements(const Node& node, const fs::path& folder) {
   if (!node.is_map()) return {read_statement(node, SqlRole::setup)};
   node.allow_keys({"file", "sql", "when"});
@@ -113,12 +106,18 @@ Invariant read_invariant(const Node& node) {
 
 }  // namespace
 
+Statement read_condition(const Node& node) {
+  std::string_view condition = trim(node.sql());
+  while (condition.ends_with(';')) condition = trim(condition.substr(0, condition.size() - 1));
+  return parse_statement(fmt::format("SELECT NOT NOT ({}\n)", condition), node.where, SqlRole::check);
+}
+
 Scenario parse_scenario(std::string text, const fs::path& file) {
   Scenario scenario{.name = file.stem().string(), .document = parse_document(std::move(text), file.string())};
   const Node& root = *scenario.document;
   if (!root.is_map()) root.where.fail("a scenario is a map with keys such as 'setup', 'strategies' and 'invariants'");
   root.allow_keys({"description", "parameters", "variables", "setup", "lock", "successes", "bodies", "strategies",
-                   "observe", "invariants", "explore"});
+                   "observe", "invariants", "explore", "settings", "application", "before", "ignore"});
   const auto section = [&](std::string_view key) -> const Node& { return optional_node(root, key); };
 
   if (section("description").kind != Node::Kind::null) {
@@ -133,6 +132,10 @@ Scenario parse_scenario(std::string text, const fs::path& file) {
     scenario.successes.push_back(item->text("an outcome"));
   }
   scenario.setup = read_setup(section("setup"), file.parent_path());
+  scenario.schema = read_setup(optional_node(section("application"), "schema"), file.parent_path());
+  scenario.folder = fs::absolute(file).parent_path();
+  for (const auto& item : section("ignore").list("'ignore'"))
+    scenario.ignore.push_back(item->text("a table or column"));
   for (const auto& entry : section("bodies").map("'bodies'")) {
     scenario.bodies[entry.key] = read_body(*entry.value, file.parent_path());
   }

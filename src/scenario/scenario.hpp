@@ -52,11 +52,17 @@ struct Scenario {
   const Node* lock = nullptr;
   Names successes;
   Setup setup;
+  Setup schema;  // of a real application
+  std::filesystem::path folder;
+  Names ignore;
   std::map<std::string, Body> bodies;
   std::vector<Strategy> strategies;
   std::optional<Statement> observe;
   std::vector<Invariant> invariants;
 };
+
+// Turns an SQL condition into a query that gives 1, 0 or NULL.
+Statement read_condition(const Node& node);
 
 // `file` names the text in errors, and SQL files are found beside it. Throws UsageError.
 Scenario parse_scenario(std::string text, const std::filesystem::path& file);

@@ -1,5 +1,6 @@
 #include "scenario/steps.hpp"
 
+#include "scenario/calls.hpp"
 #include "sql/guard.hpp"
 
 namespace locktest {
@@ -9,9 +10,9 @@ constexpr size_t step_limit = 10'000;
 constexpr size_t nesting_limit = 64;
 
 Names step_keys() {
-  return {"sql",        "run",         "sleep",           "end",        "one-of",     "grant",
-          "connection", "transaction", "new-transaction", "named-lock", "redis-lock", "mutex",
-          "retry",      "batch"};
+  return {
+      "sql",        "run",        "sleep", "end",   "one-of", "grant", "connection", "transaction", "new-transaction",
+      "named-lock", "redis-lock", "mutex", "retry", "batch",  "if",    "let",        "http",        "command"};
 }
 
 Names lock_keys(LockKind kind) {
@@ -24,15 +25,15 @@ Names lock_keys(LockKind kind) {
 struct Context {
   std::array<int, 2> held{};
   bool has_connection = false;
-  bool in_transaction = false;
   bool in_batch = false;
   size_t depth = 0;
 };
 
 class StepCompiler {
  public:
-  StepCompiler(const Scenario& scenario, NameResolver& names, Program& program)
-      : scenario_(scenario), names_(names), program_(program) {}
+  // With `bodies`, it only notes there which ones are run.
+  StepCompiler(const Scenario& scenario, NameResolver& names, Program& program, Names* bodies = nullptr)
+      : scenario_(scenario), names_(names), program_(program), bodies_(bodies) {}
 
   Steps list(const Node& node, Context context) {
     if (++context.depth > nesting_limit) node.where.fail("steps are nested deeper than the limit of {}", nesting_limit);
@@ -50,6 +51,8 @@ class StepCompiler {
  private:
   void add(const Node& node, const Context& context, Steps& steps) {
     if (!node.is_map() || node.find("sql") != nullptr) return steps.push_back({sql(node, context)});
+    if (node.find("if") != nullptr) return steps.push_back({condition(node, context)});
+    if (node.find("http") != nullptr || node.find("command") != nullptr) return steps.push_back({call(node, context)});
     if (node.entries.size() > 1) {
       node.entries[1].where.fail(
           "'{}' cannot stand beside '{}': a step has one key, and a scope's options go under it, beside 'steps'",
@@ -71,6 +74,7 @@ class StepCompiler {
 
   Step keyed_step(const std::string& key, const Node& value, const Context& context) {
     if (key == "end") return {EndStep{outcome(value)}};
+    if (key == "let") return {let(value)};
     if (key == "one-of") return {one_of(value, context)};
     if (key == "grant") return {grant(value, context)};
     if (key == "connection") return {connection(value, context)};
@@ -99,16 +103,63 @@ class StepCompiler {
     if (!context.has_connection) borrow(context, PoolKind::main);
   }
 
+  void read_names(const Statement& statement) {
+    for (const auto& placeholder : statement.placeholders) names_.resolve(placeholder.name, statement.where);
+    names_.look_into_quotes(statement);
+    names_.add_columns(statement);
+  }
+
+  DecisionStep decision(Statement query, const Names& names) {
+    if (query.reads_table() || query.uses_session) {
+      query.where.fail("'if' and 'let' work on values that were read before; read the database in a step of its own");
+    }
+    query.columns = names;
+    query.has_more_columns = false;
+    read_names(query);
+    program_.step_statements.push_back(query);
+    program_.traits.decides = true;
+    return {std::move(query)};
+  }
+
+  DecisionStep condition(const Node& node, const Context& context) {
+    node.allow_keys({"if", "then", "else"});
+    DecisionStep step = decision(read_condition(node.at("if")), {});
+    step.then = reaction(&node.at("then"), context);
+    step.otherwise = reaction(node.find("else"), context);
+    return step;
+  }
+
+  DecisionStep let(const Node& node) {
+    Names parts;
+    Names names;
+    for (const auto& [name, where, value] : node.map("'let'")) {
+      if (!is_name(name)) where.fail("':{}' could not stand in SQL; a name has letters, digits and '_'", name);
+      parts.push_back(fmt::format("({}\n) AS `{}`", value->sql(), names.emplace_back(name)));
+    }
+    if (names.empty()) node.where.fail("'let' takes names and their values, as in {{left: ':stock - 1'}}");
+    return decision(parse_statement("SELECT " + join(parts), node.where, SqlRole::check), names);
+  }
+
+  CallStep call(const Node& node, const Context& context) {
+    const Node* application = scenario_.document->find("application");
+    if (application == nullptr) node.where.fail("this step needs the scenario's 'application' key");
+    if (node.find("http") != nullptr && application->find("start") == nullptr && application->find("url") == nullptr) {
+      node.where.fail("an 'http' step needs 'start' or 'url' under 'application'");
+    }
+    return compile_call(node, names_, [&](const Node& steps) { return reaction(&steps, context); });
+  }
+
   SqlStep sql(const Node& node, const Context& context) {
     node.allow_keys({"sql", "if-none", "if-any", "on-error"});
     const Node& text = node.is_map() ? node.at("sql") : node;
     SqlStep step{.statement = parse_statement(text.sql(), text.where, SqlRole::step)};
-    for (const auto& placeholder : step.statement.placeholders) {
-      step.slots.push_back(names_.resolve(placeholder.name, text.where));
-    }
-    names_.add_columns(step.statement);
-    program_.step_statements.push_back(step.statement);
-    program_.traits.keeps_session_state |= step.statement.uses_session;
+    const Statement& statement = step.statement;
+    read_names(statement);
+    program_.step_statements.push_back(statement);
+    Traits& traits = program_.traits;
+    traits.keeps_session_state |= statement.uses_session;
+    traits.locks_metadata |= statement.effect >= Statement::Effect::barrier && !statement.words.contains("rollback");
+    traits.may_commit |= statement.words.contains("call") || traits.locks_metadata;
     borrow_if_needed(context);
 
     step.if_none = reaction(node.find("if-none"), context);
@@ -127,6 +178,10 @@ class StepCompiler {
 
   Steps body(const Node& node, const Context& context) {
     const std::string name = names_.option_text(node, "'run'");
+    if (bodies_ != nullptr) {
+      bodies_->push_back(name);
+      return {};
+    }
     const auto found = scenario_.bodies.find(name);
     if (found == scenario_.bodies.end()) {
       node.where.fail("there is no body '{}'{}", name, suggestion(name, keys_of(scenario_.bodies)));
@@ -155,7 +210,8 @@ class StepCompiler {
     double total = 0;
     for (const auto& branch : node.list("'one-of'")) {
       if (!branch->is_map()) branch->where.fail("each entry of 'one-of' is a map of 'weight' and 'steps'");
-      const Node& steps = scope_steps(*branch, {"weight"});
+      const Node& steps = scope_steps(*branch, {"weight", "name"});
+      step.endpoints.push_back(endpoint(branch->find("name")));
       const Node* given = branch->find("weight");
       const auto weight = given == nullptr ? 1.0 : parse_number(names_.option_text(*given, "'weight'"));
       if (!weight || *weight < 0) branch->where.fail("'weight' must be a number from 0 up");
@@ -167,8 +223,18 @@ class StepCompiler {
     return step;
   }
 
+  int endpoint(const Node* node) {
+    if (node == nullptr) return -1;
+    const std::string& name = node->text("'name'");
+    if (name.find_first_of(".:<>=! ") != std::string::npos)
+      node->where.fail("a branch's name is one word, such as checkout");
+    Names& endpoints = program_.endpoints;
+    if (!contains(endpoints, name)) endpoints.push_back(name);
+    return static_cast<int>(std::find(endpoints.begin(), endpoints.end(), name) - endpoints.begin());
+  }
+
   GrantStep grant(const Node& node, const Context& context) {
-    if (!context.in_batch) node.where.fail("'grant' may stand only inside a 'batch'");
+    if (!context.in_batch && bodies_ == nullptr) node.where.fail("'grant' may stand only inside a 'batch'");
     node.allow_keys({"first", "rest"});
     const std::string& first = node.at("first").text("'first'");
     if (first.empty() || placeholder_length(first) != first.size()) {
@@ -209,8 +275,6 @@ class StepCompiler {
       scope.isolation = names_.option(*isolation, "'isolation'", parse_isolation);
     }
     if (always_new || !context.has_connection) borrow(context, PoolKind::main);
-    program_.traits.nests_transactions |= always_new && context.in_transaction;
-    context.in_transaction = true;
     scope.steps = list(steps, context);
     return scope;
   }
@@ -239,10 +303,16 @@ class StepCompiler {
     scenario_.lock->allow_keys(lock_keys(LockKind::redis));
     LockScope scope{.kind = kind, .name = lock_name(lock_option(node, "name"), node)};
     scope.timeout = lock_duration(node, "timeout", {});
-    if (const Node* on_timeout = lock_option(node, "on-timeout")) scope.on_timeout = outcome(*on_timeout);
+    program_.traits.uses_default_lock_timeout |= !scope.timeout;
+    constexpr std::array<std::string_view, 3> verbs{"named-lock", "redis-lock", "mutex"};
+    const Node* name = lock_option(node, "name");
+    scope.site = {.where = node.where,
+                  .text = fmt::format("{} {}", verbs[index_of(kind)], name == nullptr ? "lock" : name->scalar)};
+    const Node* on_timeout = lock_option(node, "on-timeout");
+    scope.on_timeout = on_timeout == nullptr ? Steps{{EndStep{Outcome::lock_timeout}}} : reaction(on_timeout, context);
+    scope.works_without = on_timeout != nullptr && !on_timeout->is_scalar();
     scope.release_always = !is_second(lock_option(node, "release"), "'release'", {"always", "on-success"});
     if (kind == LockKind::named) {
-      program_.traits.uses_named_locks = true;
       program_.traits.leaves_locks_in_pool |= !context.has_connection || !scope.release_always;
       borrow_if_needed(context);
     } else if (kind == LockKind::redis) {
@@ -268,7 +338,7 @@ class StepCompiler {
       scope.backoff = names_.option(*backoff, "'backoff'", parse_duration, false);
     }
     scope.steps = list(steps, context);
-    if (const Node* when = node.find("when")) {
+    if (const Node* when = bodies_ == nullptr ? node.find("when") : nullptr) {
       scope.when.clear();
       if (!when->is_list()) scope.when.push_back(failure(*when));
       for (const auto& item : when->items) scope.when.push_back(failure(*item));
@@ -306,15 +376,57 @@ class StepCompiler {
   const Scenario& scenario_;
   NameResolver& names_;
   Program& program_;
+  Names* bodies_;
   Names running_;
   const Body* observing_ = nullptr;
   size_t step_count_ = 0;
 };
 
+// The checks can count every outcome that the scenario writes, also in bodies that this strategy does not run.
+void declare_outcomes(const Scenario& scenario, NameResolver& names, Program& program) {
+  for (const auto& name : scenario.successes) {
+    const Location& where = scenario.document->at("successes").where;
+    if (name != "success" && contains(standard_outcomes, name)) where.fail("'{}' is a technical failure", name);
+    names.outcome(name, where, OutcomeKind::success);
+  }
+  if (const Node* busy = scenario.lock->find("on-timeout"); busy != nullptr && busy->is_scalar()) {
+    names.outcome(busy->scalar, busy->where);
+  }
+  const auto declare = [&](const Node& steps) {
+    for (const auto& outcome : survey(scenario, steps, program.parameters).outcomes)
+      names.outcome(outcome.name, steps.where);
+  };
+  for (const auto& [name, body] : scenario.bodies) declare(*body.steps);
+  for (const auto& strategy : scenario.strategies) declare(*strategy.steps);
+  for (int status = 400; program.application && status < 500; ++status) {
+    const std::string name = fmt::format("http_{}", status);
+    if (!program.find_outcome(name)) program.outcomes.push_back({name, OutcomeKind::refusal, false});
+  }
+}
+
 }  // namespace
 
 void compile_steps(const Scenario& scenario, const Node& steps, NameResolver& names, Program& program) {
-  program.steps = StepCompiler(scenario, names, program).list(steps, {});
+  declare_outcomes(scenario, names, program);
+  StepCompiler compiler(scenario, names, program);
+  if (const Node* reset = program.application ? scenario.document->at("application").find("reset") : nullptr) {
+    program.application->reset = compiler.list(*reset, {});
+  }
+  if (const Node* before = scenario.document->find("before")) program.before = compiler.list(*before, {});
+  program.steps = compiler.list(steps, {});
+}
+
+Survey survey(const Scenario& scenario, const Node& steps, const Fields& parameters) {
+  Program program{.parameters = parameters};
+  NameResolver names(program);
+  names.accept_any();
+  Names bodies;
+  try {
+    StepCompiler(scenario, names, program, &bodies).list(steps, {});
+  } catch (const UsageError&) {
+    // It is reported if a strategy runs these steps.
+  }
+  return {bodies, program.outcomes};
 }
 
 }  // namespace locktest

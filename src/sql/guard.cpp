@@ -92,6 +92,18 @@ void check_part(const Tokens& tokens, Part part, bool in_program, const Location
                        "unless it is quoted)");
 }
 
+void note_created(const Tokens& tokens, Part part, Names& created) {
+  if (tokens[part.first].is("create")) {
+    const size_t name = defined_object(tokens, part.first) + 1;
+    created.push_back(lower(tokens[name + (tokens[name].is("if") ? 3 : 0)].name()));
+  }
+  for (size_t at = part.first; at < part.end && tokens[part.first].is_any({"rename", "alter"}); ++at) {
+    const bool renames = tokens[at].is("rename") || (tokens[at].is_any({"to", "as"}) && tokens[at - 1].is("rename"));
+    if (renames || (tokens[part.first].is("rename") && tokens[at].is("to")))
+      created.push_back(lower(tokens[at + 1].name()));
+  }
+}
+
 void check_role(const Tokens& tokens, const Statement& statement, SqlRole role) {
   const Location& where = statement.where;
   if (statement.effect >= Effect::begin && statement.effect <= Effect::rollback) {
@@ -120,7 +132,10 @@ Statement parse_statement(std::string text, const Location& where, SqlRole role)
   for (size_t i = 0; i < tokens.size(); ++i) check_token(tokens, i, where);
   const Outline outline = outline_of(tokens);
   if (outline.end < tokens.size()) where.fail("give each statement its own entry in the list");
-  for (const Part part : outline.parts) check_part(tokens, part, part.first > 0, where);
+  for (const Part part : outline.parts) {
+    check_part(tokens, part, part.first > 0, where);
+    note_created(tokens, part, statement.creates);
+  }
   for_each_qualifier(tokens, [&](size_t /*at*/, const Qualifier& qualifier) {
     if (!contains(statement.qualifiers, qualifier)) statement.qualifiers.push_back(qualifier);
   });

@@ -150,8 +150,9 @@ class Splitter {
   std::vector<Statement> statements_;
 };
 
-// As later versions of MariaDB read them.
-std::optional<std::string> mariadb_collation(std::string_view name) {
+// Collations are taken as later versions of MariaDB read them.
+std::optional<std::string> mariadb_name(std::string_view name) {
+  if (name == "cte_max_recursion_depth") return "max_recursive_iterations";
   constexpr std::string_view family = "utf8mb4_0900_";
   if (!name.starts_with(family)) return std::nullopt;
   const std::string rules(name.substr(family.size()));
@@ -173,7 +174,8 @@ std::vector<Statement> parse_sql_file(std::string_view script, const std::string
 
 std::optional<std::string> translated(std::string_view sql, bool for_mariadb) {
   const auto has = [&](std::string_view part) { return sql.find(part) != std::string_view::npos; };
-  if (for_mariadb ? !has("_0900_") : !has("_uca1400_") && !has("_nopad_") && !has("NO_AUTO_CREATE_USER")) {
+  if (for_mariadb ? !has("_0900_") && !has("cte_max_recursion_depth")
+                  : !has("_uca1400_") && !has("_nopad_") && !has("NO_AUTO_CREATE_USER")) {
     return std::nullopt;
   }
   const Tokens tokens(sql, true);
@@ -182,7 +184,7 @@ std::optional<std::string> translated(std::string_view sql, bool for_mariadb) {
   for (const Token& token : tokens) {
     std::optional<std::string> other;
     if (token.kind == Token::Kind::word) {
-      other = for_mariadb ? mariadb_collation(token.text) : mysql_collation(token.text);
+      other = for_mariadb ? mariadb_name(token.text) : mysql_collation(token.text);
     } else if (!for_mariadb && tokens[0].is("set")) {
       other = boost::algorithm::erase_first_copy(std::string(token.text), "NO_AUTO_CREATE_USER");
     }

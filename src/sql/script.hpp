@@ -13,8 +13,8 @@ namespace locktest {
 // is left out: its database's name, its replication state and its definers.
 std::vector<Statement> parse_sql_file(std::string_view script, const std::string& file);
 
-// Each server's dumps name collations, and MariaDB's an SQL mode, that the other lacks. This gives the SQL with their
-// counterparts, or nothing if it names none.
+// A setup for one server can name collations, an SQL mode or a variable that the other lacks. This gives the SQL with
+// their counterparts, or nothing if it names none.
 std::optional<std::string> translated(std::string_view sql, bool for_mariadb);
 
 }  // namespace locktest

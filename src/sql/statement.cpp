@@ -8,6 +8,8 @@ namespace {
 using Effect = Statement::Effect;
 using Kind = Token::Kind;
 
+constexpr size_t longest_zone_name = 40;
+
 bool reads_clock(const Token& token, const Token& next) {
   if (token.kind != Kind::word) return false;
   if (next.is("(") && token.is_any({"now", "sysdate", "curdate", "curtime", "unix_timestamp", "sleep"})) return true;
@@ -145,6 +147,9 @@ void scan(const Tokens& tokens, Statement& statement) {
       statement.placeholders.push_back({offset, token.text.size(), token.name()});
     }
     note_variable(tokens, i, statement);
+    if (token.kind == Kind::string && token.text.size() < longest_zone_name) {
+      if (std::string name = lower(token.name()); is_zone_name(name)) statement.zone_names.insert(std::move(name));
+    }
     if (token.kind != Kind::word) continue;
     statement.reads_clock |= reads_clock(token, tokens[i + 1]);
     statement.is_random |= token.is("rand") && tokens[i + 2].is(")");
@@ -158,7 +163,8 @@ void scan(const Tokens& tokens, Statement& statement) {
 void classify(const Tokens& tokens, Statement& statement) {
   for (size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
-    if (token.kind < Kind::string || token.text.starts_with('"')) statement.words.insert(lower(token.name()));
+    if (token.kind < Kind::string || token.text.starts_with('"') || token.is("*"))
+      statement.words.insert(lower(token.name()));
     statement.reads_session |= reads_session(token, tokens[i + 1]);
     statement.uses_session |= token.is_any({"@", "temporary"});
     statement.has_subquery |= i > 0 && token.is("select");
@@ -198,6 +204,17 @@ Statement classified_body(std::string text) {
   body.writes_only_table = body.only_updates = false;
   body.uses_session = body.reads_session || !body.variables_set.empty();
   return body;
+}
+
+bool is_zone_name(std::string_view text) {
+  const size_t slash = text.find('/');
+  if (slash == std::string_view::npos) {
+    return is_one_of(text,
+                     {"utc",     "gmt",     "cet",     "eet",   "wet", "met", "est",       "mst",      "hst", "est5edt",
+                      "cst6cdt", "mst7mdt", "pst8pdt", "japan", "rok", "prc", "singapore", "hongkong", "gb",  "nz"});
+  }
+  return is_one_of(text.substr(0, slash), {"africa", "america", "antarctica", "arctic", "asia", "atlantic", "australia",
+                                           "brazil", "canada", "etc", "europe", "indian", "mexico", "pacific", "us"});
 }
 
 std::string shape_of(std::string_view sql) {

@@ -46,6 +46,8 @@ struct Statement {
   std::string text;
   std::vector<Placeholder> placeholders;
   std::vector<Qualifier> qualifiers;
+  Names creates;                        // the tables, views and routines that it can make
+  std::set<std::string> zone_names;     // its strings that look like the name of a time zone
   std::set<std::string> variables_set;  // user variables
   std::set<std::string> variables_read;
   bool reads_clock = false;
@@ -97,6 +99,9 @@ Statement classified(std::string text);
 
 // The body of a view, a routine or a trigger, as one statement that does all that its statements do.
 Statement classified_body(std::string text);
+
+// Whether the text, in lower case, looks like "utc" or "asia/seoul".
+bool is_zone_name(std::string_view text);
 
 // The text with a ? for each literal or list of literals, which is the same each time an application sends it.
 std::string shape_of(std::string_view sql);

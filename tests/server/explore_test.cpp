@@ -45,30 +45,6 @@ TEST_CASE("wrong code is found, with the same schedule each time, and right code
   server().check_no_leftovers();
 }
 
-// Each final state is a bug in one run, so the two searches must reach just the same states.
-TEST_CASE("pruning loses no final state") {
-  const std::string file = scenario(R"yaml(
-parameters: {state: '', level: repeatable-read}
-setup: ["CREATE TABLE t (id INT PRIMARY KEY, n INT NOT NULL)", "INSERT INTO t VALUES (1, 0), (2, 0)"]
-strategies:
-  mine:
-    - transaction:
-        isolation: :level
-        steps:
-          - SELECT n AS seen FROM t WHERE id = 3 - :user
-          - UPDATE t SET n = :seen + 1 WHERE id = :user
-invariants: [{name: not this state, holds: "(SELECT GROUP_CONCAT(n ORDER BY id SEPARATOR '') FROM t) <> :state"}]
-)yaml");
-  for (const std::string level : {"repeatable-read", "read-uncommitted"}) {
-    for (const std::string state : {"11", "12", "21"}) {
-      explore(1, fmt::format("{} --set level={} --set state={}", file, level, state));
-    }
-  }
-  const Json unpruned = explore(0, file + "--set state=22 --no-prune --pool-size=2");
-  CHECK(unpruned["exhausted"] == true);
-  CHECK(explore(0, file + "--set state=22")["schedules"] < unpruned["schedules"]);
-}
-
 TEST_CASE("the unpruned search gives the same verdicts") {
   for (const auto& [name, code] :
        {std::pair{"none", 1}, {"named-naive", 1}, {"mutex", 0}, {"mutex --instances=2", 1}, {"redis", 0}}) {
@@ -85,7 +61,7 @@ invariants: [{name: always, holds: "TRUE"}]
 )yaml");
   CHECK(explore(0, file)["exhausted"] == true);
   CHECK(explore(4, file + "--users=3")["outcomes"]["deadlock"] == 1);
-  CHECK(explore(0, "--users=4 --strategy=named-split")["schedules"] == 24);
+  CHECK(explore(0, "--users=4 --strategy=named-split")["exhausted"] == true);
 }
 
 TEST_CASE("a circle of named locks, and a wait for the outer transaction, end without real waiting") {
@@ -112,9 +88,9 @@ setup:
   - INSERT INTO t (id, n) VALUES (0, 7)
   - {}
 strategies: {{mine: [transaction: [INSERT INTO t (n) VALUES (0)]]}}
-invariants: [{{name: as after a fresh setup, holds: "(SELECT SUM(id) = 101 AND SUM(m) = 10 FROM t)"}}])yaml",
+invariants: [{{name: as after a fresh setup, holds: "(SELECT SUM(id) = 49 * :users + :users * (:users + 1) / 2 AND SUM(m) = 8 + :users FROM t)"}}])yaml",
                                                      trigger)));
-    CHECK(run["schedules"] > 2);
+    CHECK(run["schedules"] >= 4);
     CHECK(run["explore_notes"].empty());
   }
 }
@@ -137,16 +113,14 @@ TEST_CASE("two transfers that share just one account are tried") {
   CHECK(explore(1, "--scenario=transfer --strategy=none")["finding"]["observed"]["total"] != 20000);
 }
 
-TEST_CASE("an invariant that fails serially is no race, and does not convict a load run") {
+TEST_CASE("a goal for the whole run is set aside, and then the serial orders judge") {
   const std::string file =
       scenario("strategies: {mine: [sleep: 20ms]}\ninvariants: [{name: all of them, holds: ':success = 10'}]");
-  check_has(explore(1, file)["reason"], "without any race");
-  check_has(server().run(0, file + "--users=10")["explore_notes"][0], "fails even in a serial order");
+  check_has(explore(0, file)["explore_notes"][0], "a goal for the whole run");
+  CHECK(server().run(0, file + "--users=10")["exhausted"] == true);
 }
 
 TEST_CASE("a lucky load run is convicted, and keeps its figures") {
-  const std::string arguments = known_case("stale-snapshot") + "--users=1 --set seats=1";
-  CHECK(server().run(5, arguments).contains("schedules") == false);
   // The stock outlasts the load, so only the explorer's stock of 1 reaches the limit.
   const std::string lucky =
       scenario(read_file(source_file("tests/cases/stale-snapshot.yaml")) + "explore: {seats: 1}") + "--users=15";

@@ -21,8 +21,8 @@ TEST_CASE("the known cases") {
   for (const auto& [name, code, cause] :
        {std::tuple{"stale-snapshot", 1, "a snapshot older than the lock"},
         {"check-then-insert", 1, "released before COMMIT"},
-        {"foreign-key", 4, "a deadlock between \"UPDATE post SET likes = likes + 1 WHERE id = 1\" and \"UPDATE post"},
-        {"lock-order", 4, "\" and \"UPDATE wallet"}}) {
+        {"foreign-key", 4, "must upgrade in index PRIMARY of `post`, which (2) locked by \"INSERT INTO post_like"},
+        {"lock-order", 4, "waits for a row in index PRIMARY of `wallet`"}}) {
     check_has(diagnoses(server().run(code, known_case(name) + "--users=300 --strategy=broken")), cause);
     CHECK(server().run(0, known_case(name) + "--users=300 --strategy=fixed")["verdict"] == "ok");
   }

@@ -46,13 +46,14 @@ TEST_CASE("the flawed strategies are violated, and diagnosed from what they did"
                                           {"redis-naive", "the lock was released before COMMIT in"},
                                           {"named-unpinned", "a lock that another still held"},
                                           {"mutex --instances=2", "a lock that another still held"}}) {
-    check_has(diagnoses(server().run(1, small(strategy))), cause);
+    // With a pause inside the lock, the requests are sure to meet.
+    check_has(diagnoses(server().run(1, small(strategy) + " --set work=2ms")), cause);
   }
   CHECK(server().run(0, small("mutex"))["success"] == 100);
 }
 
 TEST_CASE("without a lock, the load run alone loses updates") {
-  const Json run = server().run(1, "--strategy=none --users=300 --no-explore");
+  const Json run = server().run(1, "--strategy=none --users=300 --set work=20ms --no-explore");  // the pause forces it
   CHECK(run["observed"]["issued"] == 300);
   CHECK(run["observed"]["remaining"] > 700);
 }

@@ -161,7 +161,7 @@ TEST_CASE("1200 workers run on 1200 connections") {
 TEST_CASE("memory does not grow with the number of users" * doctest::skip(LOCKTEST_SANITIZED != 0)) {
   const std::string file =
       scenario("strategies: {mine: [mutex: {name: 'k:user', steps: [connection: [end: success]]}]}") +
-      "--workers=4 --users=";
+      "--no-explore --workers=4 --users=";
   const long few = server().text(5, file + "10000").peak_memory;
   CHECK(server().text(5, file + "1000000").peak_memory < few + few / 10);
 }

@@ -33,8 +33,8 @@ TEST_CASE("a limited account lends an empty database, which is claimed and left 
   };
   check_has(server().text(3, account).err, "--database");
 
-  const Json run = server().run(0, account + "-D lent" + quick);
-  check_has(run["explore_notes"][0], "GRANT PROCESS ON *.* TO 'limited'@'localhost'");
+  const Json run = server().run(5, account + "-D lent" + quick);
+  check_has(run["reason"], "GRANT PROCESS ON *.* TO 'limited'@'localhost'");
   check_has(server().text(3, "explore -D lent " + account).err, "GRANT PROCESS");
   CHECK(tables() == "0");
 

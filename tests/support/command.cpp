@@ -54,7 +54,7 @@ Finished shell(const std::string& command) { return Running(command).wait(); }
 
 Finished expect(int code, const std::string& command) {
   Finished finished = shell(command);
-  INFO(command << "\nstdout: " << finished.out.substr(0, 6000) << "\nstderr: " << finished.err);
+  INFO(command << "\nstdout: " << one_line(finished.out).substr(0, 3000) << "\nstderr: " << finished.err);
   CHECK(finished.code == code);
   return finished;
 }

@@ -35,7 +35,7 @@ TEST_CASE("a wrong file is refused with its line, its cause and the near name") 
       {scenario_of("  - DO 1", "setup: []\nsetup: []"), "s.yaml:5: the key 'setup' is repeated"},
       {scenario_of("  - transation: [DO 1]"), "s.yaml:3: unknown key 'transation'; did you mean 'transaction'?"},
       {scenario_of("  - SELECT 1 AS stock\n  - DO :stok"),
-       "s.yaml:4: ':stok' is no parameter, variable or column read earlier; did you mean 'stock'?"},
+       "s.yaml:4: ':stok' has no value here; did you mean 'stock'?"},
       {scenario_of("  - run: plan", "bodies: {plain: [DO 1]}"),
        "s.yaml:3: there is no body 'plan'; did you mean 'plain'?"},
       {scenario_of("  - run: a", "bodies: {a: [run: b], b: [run: a]}"), "the body 'a' runs itself"},
@@ -51,6 +51,12 @@ TEST_CASE("a wrong file is refused with its line, its cause and the near name") 
       {scenario_of("  - batch: [DO :user]"), "':user' can differ among the requests of a batch"},
       {scenario_of("  - DO 1", "explore: {stok: 1}\nparameters: {stock: 5}"), "did you mean 'stock'?"},
       {scenario_of("  - DO 1", "setup: [{file: missing.sql}]"), "s.yaml:4: cannot read"},
+      {scenario_of("  - DO 1", "setup: [SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED]"),
+       "settings: {isolation"},
+      {scenario_of("  - DO @n", "setup: [SET @n = 1]"), "s.yaml:3: @n is set in the setup"},
+      {scenario_of("  - let: {n: SELECT n FROM t}"), "read the database in a step of its own"},
+      {scenario_of("  - http: GET /"), "needs the scenario's 'application' key"},
+      {scenario_of("  - http: GET http://elsewhere/", "application: {start: x}"), "write a method and a path"},
       {"bodies: {other: [DO 1]}", "nothing here can run"},
       {"", "a scenario is a map"},
   };
@@ -74,6 +80,7 @@ TEST_CASE("what YAML would change silently is refused") {
   check_has(problem(scenario_of("  - SELECT 'a #b'")), "never closed");
   check_has(problem(scenario_of("  - DO 1", "---\nlock: a")), "second YAML document");
   check_has(problem("lock:\u00A0a\nsetup: []"), "s.yaml:1: this is not valid YAML: replace the no-break space");
+  check_has(problem("# a\u00A0note\nlock: a\nsetup: [DO 1}"), "s.yaml:3: this is not valid YAML");
   check_has(problem(scenario_of("  - DO '\xE9'")), "s.yaml:3: this is not UTF-8");
 }
 

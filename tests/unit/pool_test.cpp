@@ -1,7 +1,8 @@
-#include "engine/pool.hpp"
+#include "simulator/pool.hpp"
 
 #include <thread>
 
+#include "simulator/timekeeper.hpp"
 #include "support/command.hpp"
 
 namespace locktest::test {
@@ -9,59 +10,64 @@ namespace {
 
 using namespace std::chrono_literals;
 
+bool is_parked(Waits& waits, int worker) {
+  const Waits::Guard guard = waits.lock();
+  return waits.slot(worker).kind != Waits::Kind::none;
+}
+
 TEST_CASE("a thread gets back the connection it used last, and otherwise the first idle one") {
-  Ledger ledger(3, 1);
-  Pool pool(ledger, PoolKind::main, 3, "c");
-  auto& actors = ledger.actors();
-  Pooled* first = pool.borrow(actors[0], forever);
-  Pooled* second = pool.borrow(actors[1], forever);
-  pool.give_back(actors[0], *first);
-  pool.give_back(actors[1], *second);
-  CHECK(pool.borrow(actors[1], forever)->label == "c2");
-  CHECK(pool.borrow(actors[2], forever)->label == "c1");
-  CHECK(pool.borrow(actors[0], forever)->label == "c3");
+  Waits waits(3);
+  waits.clock.start();
+  Pool pool(waits, "main", 3, "c");
+  Pooled* first = pool.borrow(0, forever);
+  Pooled* second = pool.borrow(1, forever);
+  pool.give_back(0, *first);
+  pool.give_back(1, *second);
+  CHECK(pool.borrow(1, forever)->label == "c2");
+  CHECK(pool.borrow(2, forever)->label == "c1");
+  CHECK(pool.borrow(0, forever)->label == "c3");
 }
 
 TEST_CASE("a borrow ends at its deadline, and waiters are served in the order they came") {
-  Ledger ledger(4, 1);
-  Pool pool(ledger, PoolKind::main, 1, "c");
-  auto& actors = ledger.actors();
-  Pooled* only = pool.borrow(actors[0], forever);
-  const Duration deadline = ledger.now() + 20ms;
-  CHECK(pool.borrow(actors[1], deadline) == nullptr);
-  CHECK(ledger.now() >= deadline);
+  Waits waits(4);
+  waits.clock.start();
+  Pool pool(waits, "main", 1, "c");
+  Pooled* only = pool.borrow(0, forever);
+  const Duration deadline = waits.clock.now() + 20ms;
+  CHECK(pool.borrow(1, deadline) == nullptr);
+  CHECK(waits.clock.now() >= deadline);
 
-  std::vector<size_t> served;
+  std::vector<int> served;
   std::vector<std::thread> threads;
-  for (size_t i = 1; i <= 3; ++i) {
+  for (int i = 1; i <= 3; ++i) {
     threads.emplace_back([&, i] {
-      Pooled* pooled = pool.borrow(actors[i], forever);
+      Pooled* pooled = pool.borrow(i, forever);
       served.push_back(i);
-      pool.give_back(actors[i], *pooled);
+      pool.give_back(i, *pooled);
     });
-    eventually(
-        [&] { return ledger.describe_waits() == Names{fmt::format("{} for a connection of the main pool", i)}; });
+    eventually([&] { return is_parked(waits, i); });
   }
-  pool.give_back(actors[0], *only);
+  pool.give_back(0, *only);
   for (auto& thread : threads) thread.join();
-  CHECK(served == std::vector<size_t>{1, 2, 3});
+  CHECK(served == std::vector{1, 2, 3});
 }
 
 TEST_CASE("no connection ever has two borrowers") {
-  Ledger ledger(16, 1);
-  Pool pool(ledger, PoolKind::main, 3, "c");
+  Waits waits(16);
+  waits.clock.start();
+  Pool pool(waits, "main", 3, "c");
   std::array<std::atomic<int>, 3> borrowers{};
   std::atomic<int> clashes = 0;
   std::vector<std::thread> threads;
-  for (auto& actor : ledger.actors()) {
-    threads.emplace_back([&] {
+  for (int worker = 0; worker < waits.workers(); ++worker) {
+    threads.emplace_back([&, worker] {
       for (int i = 0; i < 1000; ++i) {
-        Pooled* pooled = pool.borrow(actor, forever);
+        Pooled* pooled = pool.borrow(worker, forever);
         auto& count = borrowers.at(static_cast<size_t>(pooled - pool.places().data()));
         if (++count > 1) ++clashes;
         std::this_thread::yield();
         --count;
-        pool.give_back(actor, *pooled);
+        pool.give_back(worker, *pooled);
       }
     });
   }
@@ -70,20 +76,22 @@ TEST_CASE("no connection ever has two borrowers") {
 }
 
 TEST_CASE("the clock skips to a deadline only once nobody can move") {
-  Ledger ledger(2, 1);
-  Pool pool(ledger, PoolKind::main, 1, "c");
-  auto& actors = ledger.actors();
-  pool.borrow(actors[0], forever);
-  std::thread timekeeper([&] { ledger.skip_idle_waits([](uint64_t) {}); });
-  std::thread waiter([&] { CHECK(pool.borrow(actors[1], 1h) == nullptr); });
-  eventually([&] { return !ledger.describe_waits().empty(); });
-  ledger.sleep_until(actors[0], ledger.now() + 50ms);
-  CHECK(ledger.skipped() == Duration::zero());
-  ledger.retire();
+  Waits waits(2);
+  waits.clock.start();
+  Pool pool(waits, "main", 1, "c");
+  pool.borrow(0, forever);
+  const LockTable locks(waits);
+  Timekeeper keeper(waits, locks);
+  std::thread timekeeper([&] { keeper.run([](uint64_t) {}); });
+  std::thread waiter([&] { CHECK(pool.borrow(1, 1h) == nullptr); });
+  eventually([&] { return is_parked(waits, 1); });
+  waits.sleep_until(0, waits.clock.now() + 50ms);
+  CHECK(waits.clock.skipped() == Duration::zero());
+  waits.retire();
   waiter.join();
-  CHECK(ledger.now() >= 1h);
-  CHECK(ledger.skipped() < 1h);
-  ledger.abort();
+  CHECK(waits.clock.now() >= 1h);
+  CHECK(waits.clock.skipped() < 1h);
+  waits.abort();
   timekeeper.join();
 }
 

@@ -42,7 +42,7 @@ TEST_CASE("the verdict follows from what was recorded") {
           break_invariant(run);
         }).verdict == Verdict::violated);
   CHECK(judged([](Run& run) { find(run, Verdict::violated); }).verdict == Verdict::violated);
-  CHECK(judged([](Run& run) { find(run, Verdict::degraded); }).verdict == Verdict::ok);
+  CHECK(judged([](Run& run) { find(run, Verdict::degraded); }).verdict == Verdict::degraded);
 }
 
 TEST_CASE("a run that shows nothing is never ok") {
@@ -52,6 +52,12 @@ TEST_CASE("a run that shows nothing is never ok") {
   CHECK(judged([](Run& run) { run.tally.outcomes[0].latency.count = 0; }).verdict == Verdict::inconclusive);
   CHECK(judged([](Run& run) { run.load = Load{.most_concurrent = 1}; }).verdict == Verdict::inconclusive);
   CHECK(judged([](Run& run) { run.cut_short = "a signal"; }).verdict == Verdict::inconclusive);
+  CHECK(judged([](Run& run) { run.load->faults = {Fault::kill_holder}; }).verdict == Verdict::inconclusive);
+  const Run unsearched = judged([](Run& run) {
+    run.exploration = std::make_shared<Exploration>(Exploration{.doubt = Diagnosis{"time ran out", "raise the limit"}});
+  });
+  CHECK(unsearched.verdict == Verdict::inconclusive);
+  CHECK(unsearched.diagnoses.at(0).remedy == "raise the limit");
 }
 
 TEST_CASE("a pool is blamed only if it is too small for its workers") {

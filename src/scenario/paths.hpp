@@ -1,0 +1,21 @@
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "scenario/program.hpp"
+
+namespace locktest {
+
+// One way through the one-ofs of a strategy, and what a request that takes it can use and come to.
+struct Path {
+  std::vector<int64_t> branches;  // by Program::choices
+  std::set<Slot> slots;
+  std::set<Outcome> outcomes;  // those that its steps name, a lock's timeout aside
+  std::set<const Statement*> statements;
+};
+
+// Stops once there are more than `most`.
+std::vector<Path> paths_of(const Program& program, size_t most);
+
+}  // namespace locktest

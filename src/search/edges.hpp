@@ -1,0 +1,32 @@
+#pragma once
+
+#include "search/testbed.hpp"
+
+namespace locktest::search {
+
+// Finds the states just before a refusal begins, such as the last coupon, by serving users one after another.
+class EdgeFinder {
+ public:
+  static constexpr int64_t most_repeats = 10'000;  // of one request
+  static constexpr int64_t most_drawn = 2000;
+
+  EdgeFinder(Testbed& testbed, const CaseMaker& maker) : testbed_(testbed), maker_(maker) {}
+
+  // The cases that race at the edges of these refusals.
+  std::vector<Case> find(const std::set<Outcome>& refusals);
+
+  [[nodiscard]] const std::set<Outcome>& reached() const { return reached_; }
+
+ private:
+  void walk(Earlier earlier, const std::set<Outcome>& refusals, int64_t patience);
+
+  Testbed& testbed_;
+  const CaseMaker& maker_;
+  std::set<Outcome> reached_;
+  std::vector<Case> cases_;
+};
+
+// The refusals that the path's steps name.
+std::set<Outcome> refusals_of(const Path& path, const Program& program);
+
+}  // namespace locktest::search
