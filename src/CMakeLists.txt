@@ -26,10 +26,12 @@ layer(redis USES base LIBRARIES HIREDIS)
 layer(sandbox USES base mysql redis)
 layer(database USES base sql scenario history result check subject mysql)
 layer(simulator USES base sql scenario history subject mysql redis database)
+layer(proxy USES base sql)
+layer(application USES base sql scenario history subject mysql sandbox database simulator proxy LIBRARIES CURL)
 layer(load USES base scenario result check subject database)
 layer(search USES base sql scenario history result check subject database)
 layer(report USES base result LIBRARIES nlohmann_json::nlohmann_json)
-layer(cli USES base sql scenario result subject mysql redis sandbox database simulator load search report LIBRARIES CLI11::CLI11)
+layer(cli USES base sql scenario result subject mysql redis sandbox database simulator application load search report LIBRARIES CLI11::CLI11)
 
 # The built-in scenarios and strategies go into the binary.
 set(scenarios "${PROJECT_SOURCE_DIR}/scenarios")

@@ -38,7 +38,7 @@ void SymptomChecker::add(const Event& event) {
   Request& request = requests_[worker];
   if (event.type == Event::Type::sent) sent(request, event.operation);
   if (event.type == Event::Type::answered) answered(request, event.operation, event.answer);
-  if (event.type >= Event::Type::request_ended) ended(request);
+  if (event.type >= Event::Type::request_ended) ended(request, event.type == Event::Type::request_ended);
   if (event.type == Event::Type::incident) {
     flag(request, static_cast<Symptom>(index_of(Symptom::retried) + index_of(event.incident)), {seen_});
   }
@@ -215,12 +215,12 @@ void SymptomChecker::failed(Request& request, Transaction* transaction, const Op
   *transaction = {.connection = operation.connection, .caught_deadlock = here};
 }
 
-void SymptomChecker::ended(Request& request) {
+void SymptomChecker::ended(Request& request, bool leaks_locks) {
   while (!request.locks.empty()) {
     const Lock lock = std::move(request.locks.back());
     request.locks.pop_back();
     leave(request, lock);
-    flag(request, Symptom::leaked_lock, lock.taken);
+    if (leaks_locks) flag(request, Symptom::leaked_lock, lock.taken);
   }
   request.transactions.clear();
   request = {.transactions = std::move(request.transactions),

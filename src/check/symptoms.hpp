@@ -77,7 +77,7 @@ class SymptomChecker {
   void read(Request& request, Transaction* transaction, const Operation& operation);
   void follow_session(Request& request, const Operation& operation, const Answer& answer);
   void failed(Request& request, Transaction* transaction, const Operation& operation, const Answer& answer);
-  void ended(Request& request);
+  void ended(Request& request, bool leaks_locks);
 
   std::vector<Request> requests_;  // by worker
   std::map<std::string, int> holders_;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "application/real_subject.hpp"
 #include "base/random.hpp"
 #include "cli/terminal.hpp"
 #include "redis/leases.hpp"
@@ -44,6 +45,23 @@ int most_connections(const Plan& plan, Command command) {
   return most;
 }
 
+// They share one database and one account.
+const Application* application_of(const Plan& plan) {
+  const Application* first = nullptr;
+  for (const auto& trial : plan.trials) {
+    const auto& each = trial.program->application;
+    if (!each) continue;
+    if (first == nullptr) first = &*each;
+    if (std::tie(each->database, each->user, each->password) !=
+        std::tie(first->database, first->user, first->password)) {
+      each->where.fail("the scenarios of one command must agree on 'database'");
+    }
+  }
+  return first;
+}
+
+constexpr int application_connections = 4000;
+
 }  // namespace
 
 Servers::Servers(const Arguments& arguments, Plan& plan, Stop& stop, Report& report)
@@ -52,24 +70,27 @@ Servers::Servers(const Arguments& arguments, Plan& plan, Stop& stop, Report& rep
   mysql::Endpoint endpoint = arguments.server.names_a_server() ? users_endpoint(arguments.server) : mysql::Endpoint();
   find_redis(arguments, plan, report);
   const int connections = most_connections(plan, arguments.command);
+  const Application* application = application_of(plan);
   mysql::check_open_file_limit(connections, redis_ ? redis::Leases::most_connections + 1 : 0);
   if (!arguments.server.names_a_server()) {
     const StatusLine status("starting a throw-away server");
-    own_mysql_ = std::make_unique<sandbox::MysqlSandbox>(arguments.server.mysqld, connections, stop);
-    endpoint = own_mysql_->endpoint();
+    own_mysql_ = std::make_unique<sandbox::MysqlSandbox>(
+        arguments.server.mysqld, connections + (application != nullptr ? application_connections : 0), stop);
+    endpoint = application != nullptr ? own_mysql_->retire_root() : own_mysql_->endpoint();
   }
   server_ = std::make_unique<mysql::Server>(endpoint, stop);
   const mysql::ServerFacts& facts = server_->facts();
   report.server = {facts.is_mariadb ? "mariadb" : "mysql", facts.version,
                    own_mysql_ ? "throw-away" : endpoint.address(), facts.isolation, facts.tls};
   server_->check_capacity(connections);
-  scratch_ = std::make_unique<mysql::Scratch>(*server_, arguments.server.database);
+  scratch_ = std::make_unique<mysql::Scratch>(*server_, arguments.server.database,
+                                              application != nullptr ? application->database : "");
   if (keep_) report.server.kept_database = scratch_->name();
-  if (own_mysql_) prepare_own_server(plan);
+  if (own_mysql_) prepare_own_server(plan, application);
   database_.emplace(*server_, *scratch_, stop);
 }
 
-void Servers::prepare_own_server(const Plan& plan) {
+void Servers::prepare_own_server(const Plan& plan, const Application* application) {
   bool reads_system_views = false;
   std::set<std::string> quoted;  // whatever could name a time zone
   std::set<const void*> seen;
@@ -83,9 +104,12 @@ void Servers::prepare_own_server(const Plan& plan) {
       if (seen.insert(&statement).second) quoted.insert(statement.zone_names.begin(), statement.zone_names.end());
     });
   }
-  scratch_->confine("locktest", unique_token(), reads_system_views);
-  if (std::any_of(quoted.begin(), quoted.end(), is_zone_name)) {
-    sandbox::load_time_zones(*server_, [&](const std::string& name) { return quoted.contains(lower(name)); });
+  const Application account = application != nullptr ? *application : Application();
+  scratch_->confine(account.user.empty() ? "locktest" : account.user,
+                    account.password.value_or(unique_token() + unique_token()), reads_system_views);
+  if (application != nullptr || std::any_of(quoted.begin(), quoted.end(), is_zone_name)) {
+    sandbox::load_time_zones(
+        *server_, [&](const std::string& name) { return application != nullptr || quoted.contains(lower(name)); });
   }
 }
 
@@ -105,15 +129,21 @@ void Servers::set_durability(bool durable) {
   }
 }
 
-Subject& Servers::subject(const Program& program, const Settings& /*settings*/) {
+Subject& Servers::subject(const Program& program, const Settings& settings) {
   subject_.reset();
-  subject_ = std::make_unique<SimulatedSubject>(*database_, program, redis_);
+  if (application_ && !application_->suits(program, settings.instances)) application_.reset();
+  if (!program.application) return *(subject_ = std::make_unique<SimulatedSubject>(*database_, program, redis_));
+  if (!application_) {
+    const StatusLine status("starting the application");
+    application_ = std::make_unique<application::Installation>(*database_, program, settings.instances, say);
+  }
+  subject_ = std::make_unique<application::RealSubject>(*database_, program, redis_, *application_);
   return *subject_;
 }
 
 Servers::~Servers() {
-  subject_.reset();
   if (own_mysql_) return;
+  subject_.reset();
   try {
     if (keep_) {
       server_->settle();

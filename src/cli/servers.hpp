@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "application/installation.hpp"
 #include "cli/plan.hpp"
 #include "database/database.hpp"
 #include "sandbox/mysql_sandbox.hpp"
@@ -31,7 +32,7 @@ class Servers {
  private:
   void find_redis(const Arguments& arguments, Plan& plan, Report& report);
 
-  void prepare_own_server(const Plan& plan);
+  void prepare_own_server(const Plan& plan, const Application* application);
 
   Stop& stop_;
   std::optional<redis::Endpoint> redis_;
@@ -40,6 +41,7 @@ class Servers {
   std::unique_ptr<mysql::Server> server_;
   std::unique_ptr<mysql::Scratch> scratch_;
   std::optional<Database> database_;
+  std::unique_ptr<application::Installation> application_;
   std::unique_ptr<Subject> subject_;
   bool keep_;
   bool durable_ = true;

@@ -31,6 +31,7 @@ class Copies {
   // The tables were made or filled anew, so nothing is known of what they hold.
   void forget();
   void note(const Event& event);
+  [[nodiscard]] bool lost() const { return connection_->lost(); }
   void keep(size_t table) { tracked_.erase(table); }
 
   // Copies what has been written since the last call of either.

@@ -6,8 +6,12 @@
 
 namespace locktest::mysql {
 
-Scratch::Scratch(Server& server, const std::string& lent_database)
-    : server_(server), lent_(!lent_database.empty()), name_(lent_ ? lent_database : "locktest_" + unique_token()) {
+Scratch::Scratch(Server& server, const std::string& lent_database, const std::string& wanted_name)
+    : server_(server),
+      lent_(!lent_database.empty()),
+      name_(lent_                  ? lent_database
+            : !wanted_name.empty() ? wanted_name
+                                   : "locktest_" + unique_token()) {
   server_.work_in(name_);
   if (lent_) {
     claim();

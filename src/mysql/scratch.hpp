@@ -12,7 +12,7 @@ namespace locktest::mysql {
 class Scratch {
  public:
   // Throws EnvironmentError.
-  Scratch(Server& server, const std::string& lent_database);
+  Scratch(Server& server, const std::string& lent_database, const std::string& wanted_name = "");
 
   // On a server of our own: all later connections are of an account that has only this database.
   void confine(const std::string& user, const std::string& password, bool reads_system_views);

@@ -55,7 +55,8 @@ class Server {
   void check_capacity(int pooled_connections);
 
   [[nodiscard]] const ServerFacts& facts() const { return facts_; }
-  [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
+  // With the account that connect() uses.
+  [[nodiscard]] const Endpoint& endpoint() const { return working_; }
 
  private:
   void watch();

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/files.hpp"
+#include "base/random.hpp"
 #include "mysql/connection.hpp"
 #include "sandbox/data_cache.hpp"
 
@@ -65,6 +66,19 @@ MysqlSandbox::MysqlSandbox(const std::string& binary, int connections, const Sto
   initialise(stop);
   cache.store(data());
   start(connections, extra_options, stop);
+}
+
+mysql::Endpoint MysqlSandbox::retire_root() const {
+  mysql::Endpoint keeper{
+      .socket = home_.socket().string(), .user = "locktest_keeper", .password = unique_token() + unique_token()};
+  mysql::Connection root(endpoint());
+  root.run(fmt::format("CREATE USER {}@localhost IDENTIFIED BY '{}'", keeper.user, keeper.password));
+  root.run(fmt::format("GRANT ALL ON *.* TO {}@localhost WITH GRANT OPTION", keeper.user));
+  mysql::Connection connection(keeper);
+  for (const auto& host : connection.run("SELECT host FROM mysql.user WHERE user = 'root'").column()) {
+    connection.run("DROP USER root@" + mysql::quote_text(host));
+  }
+  return keeper;
 }
 
 Names MysqlSandbox::command(const Names& options) const {

@@ -15,6 +15,8 @@ class MysqlSandbox {
   MysqlSandbox(const std::string& binary, int connections, const Stop& stop, const Names& extra_options = {});
 
   [[nodiscard]] mysql::Endpoint endpoint() const { return {.socket = home_.socket().string(), .user = "root"}; }
+  // Before anything but the private socket leads here: replaces root, who has no password, by the account returned.
+  [[nodiscard]] mysql::Endpoint retire_root() const;
   [[nodiscard]] pid_t process_id() const { return server_ ? server_->id() : 0; }
 
  private:

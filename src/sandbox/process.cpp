@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstring>
 #include <fstream>
+#include <map>
 #include <thread>
 
 #include "base/duration.hpp"
@@ -34,6 +35,32 @@ exec 3<&0 </dev/null >>log 2>&1
 { read -r _ <&3; kill -KILL $$; rm -rf "$home" "$sockets" || { sleep 1; rm -rf "$home"; }; kill -KILL 0; } &
 exec "$@" 3<&-)";
 
+// The same for a user's program, which first gets SIGTERM and a moment.
+constexpr const char* guest_script = R"(
+log=$1 output=$2 folder=$3
+shift 3
+exec 3<&0 </dev/null >>"$output" 2>>"$log"
+cd "$folder" || exit
+{ trap '' TERM; read -r _ <&3; kill -TERM 0; sleep 3; rm -rf "${log%/*}"; kill -KILL 0; } &
+exec "$@" 3<&-)";
+
+std::vector<char*> pointers_to(Names& words) {
+  std::vector<char*> pointers;
+  for (auto& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// Not by way of the command line, which anyone can read.
+Names environment_with(const Names& variables) {
+  std::map<std::string, std::string> by_name;
+  for (char** entry = environ; *entry != nullptr; ++entry) by_name[split_once(*entry, '=').first] = *entry;
+  for (const auto& variable : variables) by_name[split_once(variable, '=').first] = variable;
+  Names all;
+  for (const auto& [name, entry] : by_name) all.push_back(entry);
+  return all;
+}
+
 fs::path own_folder() {
   std::error_code ignored;
 #ifdef __APPLE__
@@ -53,13 +80,20 @@ Home::Home() : folder_(temporary_root()) {
   if (socket().string().size() > longest_socket_path) near_root_.emplace("/tmp");
 }
 
-Process::Process(const Names& command, const Home& home) : program_(command.at(0)), log_(home.path() / "log") {
+Process::Process(const Names& command, const Home& home, const std::optional<Guest>& guest)
+    : is_guest_(guest.has_value()),
+      program_(guest ? guest->name : command.at(0)),
+      log_(home.path() / (guest ? guest->log : "log")) {
   Names words{"sh", "-c", guard_script, "sh", home.path().string(), home.socket().parent_path().string()};
+  if (guest)
+    words = {
+        "sh", "-c", guest_script, "sh", log_.string(), (home.path() / guest->output).string(), guest->folder.string()};
   words.insert(words.end(), command.begin(), command.end());
-  std::vector<char*> arguments;
-  for (auto& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  Names environment = environment_with(guest ? guest->environment : Names());
 
+  // A child of another thread must not inherit the pipe before it is marked.
+  static std::mutex spawning;
+  const std::lock_guard guard(spawning);
   std::array<int, 2> ends{};
   if (pipe(ends.data()) != 0) throw EnvironmentError("cannot start {}: {}", program_, std::strerror(errno));
   for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
@@ -69,8 +103,13 @@ Process::Process(const Names& command, const Home& home) : program_(command.at(0
   // In a group of its own, Ctrl-C does not reach it before locktest has had its say.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int error = posix_spawn(&id_, "/bin/sh", &actions, &attributes, arguments.data(), environ);
+  sigset_t ignored_by_us;
+  sigemptyset(&ignored_by_us);
+  sigaddset(&ignored_by_us, SIGPIPE);
+  posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+  const int error =
+      posix_spawn(&id_, "/bin/sh", &actions, &attributes, pointers_to(words).data(), pointers_to(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[0]);
@@ -80,8 +119,13 @@ Process::Process(const Names& command, const Home& home) : program_(command.at(0
   throw EnvironmentError("cannot start {}: {}", program_, std::strerror(error));
 }
 
-// Its data is about to be deleted, so a clean shutdown would be time wasted.
+// A server's data is about to be deleted, so a clean shutdown would be time wasted.
 Process::~Process() {
+  if (is_guest_ && !has_exited()) {
+    kill(-id_, SIGTERM);
+    for (const auto deadline = RealClock::now() + 3s; !has_exited() && RealClock::now() < deadline;)
+      std::this_thread::sleep_for(2ms);
+  }
   kill(-id_, SIGKILL);
   while (!status_ && waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
   }
@@ -92,6 +136,10 @@ bool Process::has_exited() {
   int status = 0;
   if (!status_ && waitpid(id_, &status, WNOHANG) == id_) status_ = status;
   return status_.has_value();
+}
+
+std::optional<unsigned> Process::exit_code() const {
+  return status_ && WIFEXITED(*status_) ? std::optional<unsigned>(WEXITSTATUS(*status_)) : std::nullopt;
 }
 
 void Process::wait_until(const std::function<bool()>& ready, const Stop& stop) {
@@ -112,7 +160,7 @@ void Process::wait_for_success(const Stop& stop) {
 }
 
 void Process::fail(std::string_view what) const {
-  constexpr size_t shown_lines = 8;
+  constexpr size_t shown_lines = 12;
   std::ifstream log(log_);
   Names lines;
   for (std::string line; std::getline(log, line);) {

@@ -28,7 +28,16 @@ class Home {
 // A child that runs in its home and logs there. It is killed with this object, and also if locktest itself is killed.
 class Process {
  public:
-  Process(const Names& command, const Home& home);
+  // For a user's program, which is asked to end before it is killed.
+  struct Guest {
+    std::string name;
+    std::filesystem::path folder;
+    Names environment;  // NAME=VALUE, beside our own
+    std::string log = "log";
+    std::string output = "log";
+  };
+
+  Process(const Names& command, const Home& home, const std::optional<Guest>& guest = std::nullopt);
   ~Process();
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
@@ -38,11 +47,14 @@ class Process {
   void wait_for_success(const Stop& stop);
 
   [[nodiscard]] pid_t id() const { return id_; }
-
- private:
   bool has_exited();
+  // Absent if a signal ended it.
+  [[nodiscard]] std::optional<unsigned> exit_code() const;
+  // Throws EnvironmentError with the end of the log.
   [[noreturn]] void fail(std::string_view what) const;
 
+ private:
+  bool is_guest_;
   std::string program_;
   std::filesystem::path log_;
   pid_t id_ = 0;

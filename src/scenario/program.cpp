@@ -61,7 +61,16 @@ void resolve_setup(const Setup& setup, NameResolver& names, Program& program) {
 void resolve_outside_steps(NameResolver& names, Program& program) {
   names.leave_steps();
   if (program.application) resolve_setup(program.application->schema, names, program);
-  for (const auto& part : program.setup) resolve_setup(part, names, program);
+  for (const auto& part : program.setup) {
+    resolve_setup(part, names, program);
+    for (const auto& entry : *part) {
+      if (!program.application ||
+          !Tokens(entry.statement.text.substr(0, 200), true)[0].is_any({"create", "alter", "drop"}))
+        continue;
+      entry.statement.where.fail(
+          "'setup' runs again before each run of a real application; put this under its 'schema'");
+    }
+  }
   names.enter_checks();
   if (program.observe) {
     resolve_all(*program.observe, names);

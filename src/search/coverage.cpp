@@ -23,7 +23,7 @@ void Coverage::add(const Trace& trace, const Program& program) {
       statements_.insert(operation.statement->where.text() + operation.statement->text);
     }
   }
-  hidden_waits_ = hidden_waits_ || trace.hidden_waits;
+  hidden_waits_ = hidden_waits_ || (trace.hidden_waits && !trace.irregular);
   interleaved_ = interleaved_ || !is_serial(statements);
 }
 

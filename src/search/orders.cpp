@@ -51,7 +51,7 @@ bool Orders::ensure(const std::shared_ptr<const Path>& path, const std::function
     bool hidden_waits = false;
     run_([&](Execution& execution) {
       Steps steps = play(execution, choices, knowledge_, prunes_);
-      hidden_waits = execution.has_hidden_waits();
+      hidden_waits = execution.has_hidden_waits() && !execution.is_irregular();
       knowledge_.conclude(!execution.is_irregular() && !knowledge_.contradicted());
       return steps;
     });

@@ -52,7 +52,7 @@ Testbed::Testbed(Database& its_database, Subject& subject, const Program& its_pr
       subject_(subject),
       separates_ids_(separates_ids) {
   set_up(settings.users);
-  starts_[{}] = {copies_->take(), Tally::of(program.outcomes)};
+  starts_[{}] = {take(), Tally::of(program.outcomes)};
 }
 
 void Testbed::set_up(int64_t users) {
@@ -81,13 +81,25 @@ void Testbed::set_up(int64_t users) {
   if (separates_ids_) copies_->separate_ids();
 }
 
+Copies::State Testbed::take() {
+  Copies::State tables;
+  subject_.restore([&](bool unseen_writes) {
+    if (unseen_writes) copies_->forget();
+    tables = copies_->take();
+  });
+  return tables;
+}
+
 void Testbed::restore(const Copies::State& tables) {
   database.server.settle();
   for (const auto& name : subject_.kept_tables()) {
     if (const Schema::Table* table = schema().find(name))
       copies_->keep(static_cast<size_t>(table - schema().tables.data()));
   }
-  subject_.restore([&] { copies_->restore(tables); });
+  subject_.restore([&](bool unseen_writes) {
+    if (unseen_writes) copies_->forget();
+    copies_->restore(tables);
+  });
 }
 
 Testbed::Start Testbed::serve(const Earlier& earlier, const std::function<bool(const Served&)>& go_on) {
@@ -111,7 +123,7 @@ Testbed::Start Testbed::serve(const Earlier& earlier, const std::function<bool(c
     subject_.introduce(user, settings);
     watch.take();
     const Outcome outcome = service->serve(0, user, std::nullopt);
-    const Served served{user.draws, outcome, watch.take() && (program.is_success(outcome) || program.application)};
+    const Served served{user.draws, outcome, watch.take() && program.is_success(outcome)};
     start.tally.add(outcome);
     start.worthwhile = served.changed && program.type_of(outcome).kind != OutcomeKind::technical;
     if (!go_on(served)) break;
@@ -129,7 +141,7 @@ const Testbed::Start& Testbed::start_of(const Earlier& earlier) {
   const Earlier key = earlier.requests == 0 ? Earlier() : earlier;
   if (const auto known = starts_.find(key); known != starts_.end()) return known->second;
   Start start = serve(earlier, [](const Served& /*served*/) { return true; });
-  if (copies_suffice_) start.tables = copies_->take();
+  if (copies_suffice_) start.tables = take();
   return starts_[key] = std::move(start);
 }
 

@@ -65,6 +65,7 @@ class Testbed {
   };
 
   void set_up(int64_t users);
+  Copies::State take();
   void restore(const Copies::State& tables);
   Start serve(const Earlier& earlier, const std::function<bool(const Served&)>& go_on);
   const Start& start_of(const Earlier& earlier);

@@ -12,6 +12,7 @@ struct Call {
   int worker = 0;
   int instance = 0;
   int64_t user = 0;
+  bool opens_request = false;  // so it starts from the cookies that `before` left
   std::string method;
   Names words;
   Names headers;

@@ -32,6 +32,7 @@ Outcome Interpreter::serve(const Steps& steps, const User& user, std::optional<D
   faults_ = FaultPlan(settings, user.number);
   jitter_ = Random(static_cast<uint64_t>(settings.seed), Stream::backoff, user.number);
   rands_ = 0;
+  has_called_ = false;
   const Outcome outcome = run(steps).value_or(Outcome::success);
   request_.end(outcome, planned);
   return outcome;

@@ -51,6 +51,7 @@ class Interpreter {
   Random jitter_{0, Stream::backoff, 0};
   Grant grant_;
   int64_t rands_ = 0;
+  bool has_called_ = false;
 };
 
 }  // namespace locktest

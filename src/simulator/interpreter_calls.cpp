@@ -61,7 +61,8 @@ const Steps* reaction_to(const CallStep& step, const Response& response) {
 
 Flow Interpreter::run(const CallStep& step) {
   const Simulator& simulator = request_.simulator;
-  Call call{request_.worker, simulator.instance_of(request_.worker), request_.user->number, step.method};
+  Call call{request_.worker, simulator.instance_of(request_.worker), request_.user->number,
+            !std::exchange(has_called_, true), step.method};
   fill_in(call, step, request_.values);
   Operation& operation = request_.prepare(Operation::Kind::call, &step.site);
   if (request_.describes()) operation.text = trim(step.method + " " + join(call.words, " "));

@@ -82,6 +82,7 @@ void Lockstep::set_hidden_wait(int worker, bool waits) {
   const std::lock_guard guard(mutex_);
   hidden_waits_ = hidden_waits_ || waits;
   irregular_ = irregular_ || !moving_;
+  if (waits) lane(worker).operation = {.kind = Kind::call, .text = "goes on"};
   lane(worker).state = waits ? Lane::State::hidden_wait : Lane::State::running;
   changed_.notify_one();
 }

@@ -231,6 +231,7 @@ std::string shape_of(std::string_view sql) {
     }
     if (spaced && !shape.empty()) shape += ' ';
     shape += literal ? "?" : token->text;
+    if (shape.ends_with("(?), (?)") || shape.ends_with("(?),(?)")) shape.erase(shape.rfind(','));
   }
   return shape;
 }

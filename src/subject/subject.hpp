@@ -54,8 +54,9 @@ class Subject {
   virtual void set_up(int64_t users) = 0;
   // Runs the scenario's `before` steps for this user.
   virtual void introduce(const User& user, const Settings& settings) = 0;
-  // Runs `restore`, which puts data back, and then makes the subject forget what it knew of the old.
-  virtual void restore(const std::function<void()>& restore) { restore(); }
+  // Has the data put back, and then forgets what it knew of the old. `put_back` is told whether there were writes
+  // that no history shows.
+  virtual void restore(const std::function<void(bool unseen_writes)>& put_back) { put_back(false); }
 
   // With `footprints`, each operation of the history has its own.
   virtual std::unique_ptr<Service> open(const Settings& settings, History& history, Footprints* footprints) = 0;
