@@ -98,7 +98,7 @@ build() {
       [[ $toolchain == conda ]] || install_with_apt
       configure
       echo "$recipe" >"$build_dir/recipe"
-      echo "locktest: building, which takes a minute or two the first time" >&2
+      echo "locktest: building, which takes a few minutes the first time" >&2
     fi
     PATH=$tool_path ninja -C "$build_dir" "$@" >"$build_dir/build.log" 2>&1 || {
       cat "$build_dir/build.log" >&2

@@ -9,7 +9,13 @@ target_link_libraries(locktest_tests PRIVATE locktest_cli BOOST doctest::doctest
 target_compile_options(locktest_tests PRIVATE -O0) # they wait for servers, so only the time to build counts
 target_compile_definitions(locktest_tests PRIVATE LOCKTEST_BINARY="$<TARGET_FILE:locktest>"
   LOCKTEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" LOCKTEST_SANITIZED=$<BOOL:${sanitizers}>)
-add_dependencies(locktest_tests locktest)
+
+# The real application of the tests. It shares no code with locktest.
+add_executable(shop application/shop.cpp)
+target_link_libraries(shop PRIVATE BOOST MYSQL Threads::Threads)
+target_compile_options(shop PRIVATE -O0 -fno-sanitize=all)
+target_compile_definitions(locktest_tests PRIVATE LOCKTEST_SHOP="$<TARGET_FILE:shop>")
+add_dependencies(locktest_tests locktest shop)
 
 # Each file is one CTest test, with a server of its own if it needs one.
 foreach(suite IN LISTS suites)

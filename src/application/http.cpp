@@ -61,11 +61,13 @@ Response HttpClient::send(const std::string& origin, const Call& call) {
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &response.body);
   const CURLcode result = curl_easy_perform(curl);
   timed_out_ = result == CURLE_OPERATION_TIMEDOUT;
-  if (result == CURLE_WRITE_ERROR)
+  if (result == CURLE_WRITE_ERROR) {
     throw EnvironmentError("an answer of the application is past the limit of {} MB", answer_limit_mb);
+  }
   long status = 0;
-  if (result == CURLE_OK && curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK)
+  if (result == CURLE_OK && curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK) {
     response.code = static_cast<unsigned>(status);
+  }
   return response;
 }
 

@@ -50,8 +50,9 @@ Names environment_of(const Program& program, int port, int database_port, const 
       fmt::format("DATABASE_URL=mysql://{}:{}@{}", url_escaped(account.user), url_escaped(account.password), place)};
   Bindings names(program, 0);
   for (size_t i = 0; i < values.size(); ++i) {
-    if (find_field(program.parameters, environment_names[i]) == nullptr)
+    if (find_field(program.parameters, environment_names[i]) == nullptr) {
       names.give(environment_names[i], Value::of_text(values[i]));
+    }
   }
   for (const auto& [name, value] : program.application->env) variables.push_back(name + "=" + names.render(value));
   return variables;
@@ -59,8 +60,9 @@ Names environment_of(const Program& program, int port, int database_port, const 
 
 int port_of(const Application& application) {
   const auto port = Pattern(R"(^http://(?:localhost|127\.0\.0\.1):(\d{1,5})/?$)").find(application.url);
-  if (!port)
+  if (!port) {
     application.where.fail("'url' is where the application listens on this machine, such as http://127.0.0.1:8080");
+  }
   return static_cast<int>(parse_integer(*port).value_or(0));
 }
 
@@ -100,8 +102,9 @@ Installation::Installation(Database& database, const Program& program, int insta
     if (schema_.find(name) == nullptr) description_.where.fail("'keep' names '{}', which is no table", name);
   }
   for (const auto& name : kept_tables()) {
-    if (const Schema::Table* table = schema_.find(name))
+    if (const Schema::Table* table = schema_.find(name)) {
       tracked.erase(static_cast<size_t>(table - schema_.tables.data()));
+    }
   }
   when_ready_ = copies_.emplace(database.server, schema_, tracked).take();
   wire.take_stray_writes();
@@ -135,12 +138,6 @@ void Installation::start(Instance& instance, const Say& say) {
 
 bool Installation::suits(const Program& program, int instances) const {
   return program.application && key_of(program, instances) == key_ && !aborted_ && !copies_->lost();
-}
-
-Names Installation::kept_tables() const {
-  Names tables = wire.background_tables();
-  tables.insert(tables.end(), description_.keep.begin(), description_.keep.end());
-  return tables;
 }
 
 void Installation::restore() {

@@ -24,7 +24,7 @@ class Installation : public Caller {
 
   // Puts the data back as it was when the application was ready.
   void restore();
-  [[nodiscard]] Names kept_tables() const;
+  [[nodiscard]] const Names& kept_tables() const { return description_.keep; }
 
   // Throws EnvironmentError if the application has died or hangs.
   Response call(const Call& call) override;

@@ -19,6 +19,7 @@ class RealSubject : public SimulatedSubject {
   std::unique_ptr<Execution> execute(const Settings& settings, const std::vector<User>& users,
                                      Footprints& footprints) override;
   [[nodiscard]] Names kept_tables() const override { return application_.kept_tables(); }
+  [[nodiscard]] Names background_tables() const override { return application_.wire.background_tables(); }
 
  private:
   void reset();

@@ -16,8 +16,9 @@ constexpr Duration late_watch = 100ms;
 Names secrets_of(const Call& call, Names cookies) {
   for (const auto& header : call.headers) {
     const std::string name = lower(split_once(header, ':').first);
-    if (name.ends_with("authorization") || name == "cookie")
+    if (name.ends_with("authorization") || name == "cookie") {
       cookies.push_back(header.substr(header.find_last_of(" =") + 1));
+    }
   }
   constexpr size_t shortest_secret = 8;
   std::erase_if(cookies, [](const std::string& value) { return value.size() < shortest_secret; });
@@ -58,8 +59,9 @@ void SteppedCaller::abort() {
 // An open transaction keeps its owner. Otherwise it is the user who is moving, unless one who waited inside the
 // application was due to send this and that one was not.
 SteppedCaller::Lane* SteppedCaller::sender_of(const Line& line) {
-  if (line.owner != Line::nobody && lanes_[static_cast<size_t>(line.owner)].state != Lane::State::outside)
+  if (line.owner != Line::nobody && lanes_[static_cast<size_t>(line.owner)].state != Lane::State::outside) {
     return &lanes_[static_cast<size_t>(line.owner)];
+  }
   Lane* best = nullptr;
   const auto rank = [&](const Lane& lane) {
     const bool due = lane.held.empty() && pace_.successors[lane.previous].contains(line.event.operation.statement);
@@ -68,8 +70,9 @@ SteppedCaller::Lane* SteppedCaller::sender_of(const Line& line) {
   };
   for (Lane& lane : lanes_) {
     if (lane.state == Lane::State::outside ||
-        (line.link->entrance != Line::nobody && line.link->entrance != lane.instance))
+        (line.link->entrance != Line::nobody && line.link->entrance != lane.instance)) {
       continue;
+    }
     if (best == nullptr || rank(lane) > rank(*best)) best = &lane;
   }
   return best;
@@ -131,8 +134,9 @@ void SteppedCaller::think(Guard& guard, Lane& lane) {
   int idle_looks = 0;
   while (!changed_.wait_for(guard, 1ms, has_news)) {
     const bool overdue = RealClock::now() - std::max(lane.since, application_.wire.quiet_since()) > allowance;
-    if (lane.state == Lane::State::hidden_wait || !overdue || std::none_of(lanes_.begin(), lanes_.end(), is_inside))
+    if (lane.state == Lane::State::hidden_wait || !overdue || std::none_of(lanes_.begin(), lanes_.end(), is_inside)) {
       continue;
+    }
     guard.unlock();
     idle_looks = application_.processes.any_runnable() ? 0 : idle_looks + 1;
     guard.lock();
@@ -145,11 +149,13 @@ void SteppedCaller::think(Guard& guard, Lane& lane) {
 // More can follow: queries sent side by side, a write after the answer, or the statement of a user who was let in.
 void SteppedCaller::come_to_rest(Guard& guard, Lane& lane) {
   std::optional<Duration> quiet;
-  if (pace_.is_learning() || pace_.sends_in_parallel)
+  if (pace_.is_learning() || pace_.sends_in_parallel) {
     quiet = pace_.is_learning() && pace_.executions == 1 ? 1ms : 500us;
+  }
   for (const Lane& other : lanes_) {
-    if (other.state == Lane::State::hidden_wait)
+    if (other.state == Lane::State::hidden_wait) {
       quiet = std::max(quiet.value_or(1ms), pace_.gaps[other.previous] * 3 / 2);
+    }
   }
   if (quiet) {
     guard.unlock();

@@ -83,8 +83,9 @@ void Wire::clean_lines() {
     call([&] {
       for (const auto& [link, line] : decltype(lines_)(lines_)) {
         if (line->in_background ||
-            !(locks ? std::exchange(line->named_locks, 0) > 0 : link->conversation.in_transaction()))
+            !(locks ? std::exchange(line->named_locks, 0) > 0 : link->conversation.in_transaction())) {
           continue;
+        }
         line->link->inject(locks ? "DO RELEASE_ALL_LOCKS()" : "ROLLBACK",
                            [&promise = done.emplace_back()] { promise.set_value(); });
       }
@@ -121,8 +122,9 @@ const Statement& Wire::statement_of(const std::string& sql) {
   constexpr size_t short_set = 200;
   if (sql.size() < short_set && Token{Token::Kind::word, std::string_view(shape).substr(0, 4)}.is("set ")) shape = sql;
   if (const auto known = statements_.find(shape); known != statements_.end()) return known->second;
-  if (statements_.size() >= most_shapes)
+  if (statements_.size() >= most_shapes) {
     return statements_.try_emplace("", Statement{.text = "(another statement)"}).first->second;
+  }
   Statement statement = classified(sql);
   statement.text = shape;
   statement.placeholders.clear();
@@ -160,8 +162,6 @@ bool Wire::is_background(Line& line) {
   const bool continues = line.in_background && line.link->conversation.in_transaction();
   if (learning_ || continues) {
     if (line.event.operation.kind == Kind::sql) background_.insert(statement);
-    const std::lock_guard guard(mutex_);
-    if (statement->effect == Effect::write) background_tables_.insert(statement->table);
   }
   return learning_ || continues || (line.owner == Line::nobody && background_.contains(statement));
 }
@@ -176,15 +176,17 @@ void Wire::commanded(proxy::Link& link, proxy::Command command) {
   line->busy = command.has_reply;
   Operation& operation = line->event.operation;
   if (line->is_step && !line->in_background && tap_ != nullptr) {
-    if (tap_->footprints != nullptr && operation.kind == Kind::sql)
+    if (tap_->footprints != nullptr && operation.kind == Kind::sql) {
       operation.footprint = &tap_->footprints->of(*operation.statement);
+    }
     line->tapped = true;
     if (tap_->sent(line)) return note_traffic(*line, 0);
     line->tapped = false;
   }
   if (line->is_step && !line->in_background && operation.kind == Kind::sql &&
-      operation.statement->effect >= Effect::write)
+      operation.statement->effect >= Effect::write) {
     stray_writes_ = true;
+  }
   note_traffic(*line, line->busy ? 1 : 0);
   link.release(tap_ != nullptr ? tap_->one_way : Duration());
 }
@@ -203,6 +205,10 @@ void Wire::answered(proxy::Link& link) {
       answer.count = answer.text == "1" ? 1 : 0;
       line->named_locks =
           std::max(0, line->named_locks + (operation.kind == Kind::lock ? 1 : -1) * static_cast<int>(answer.count));
+    }
+    if (line->in_background && operation.statement->effect == Effect::write && reply.count > 0) {
+      const std::lock_guard guard(mutex_);
+      background_tables_.insert(operation.statement->table);
     }
     line->wrote = line->wrote || operation.statement->effect == Effect::write;
     if (!answer.in_transaction) line->next_isolation.reset();

@@ -42,8 +42,9 @@ void explain_deadlock(std::vector<DeadlockMember>& circle, const SymptomChecker:
         const TableSet locked = footprint_of(*statement, schema).locks;
         const bool takes = std::any_of(locked.begin(), locked.end(),
                                        [&](size_t table) { return schema.tables[table].name == member.table; });
-        if (directly ? statement->words.contains(lower(member.table)) : takes)
+        if (directly ? statement->words.contains(lower(member.table)) : takes) {
           member.takers.push_back(cite(*statement));
+        }
       }
       if (member.takers.empty()) continue;
       member.through_foreign_key = !directly;

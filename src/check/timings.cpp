@@ -65,8 +65,9 @@ void TimingChecker::answered(Worker& worker, const Event& event) {
   const bool had = event.answer.error == 0 && event.answer.count > 0;
   if (const auto phase = phase_of(operation)) load_.phases[index_of(*phase)] += event.took;
   if (operation.kind == Kind::borrow && had) load_.activity.set_connections(event.at, ++connections_);
-  if (operation.kind == Kind::commit || operation.kind == Kind::rollback)
+  if (operation.kind == Kind::commit || operation.kind == Kind::rollback) {
     release(worker, operation.connection, event.at);
+  }
   if (operation.kind == Kind::unlock) release(worker, mix(0, operation.resource), event.at);
   if (operation.statement == nullptr || (operation.kind != Kind::sql && operation.kind != Kind::lock)) return;
   Site& site = sites_[operation.statement];
@@ -135,7 +136,9 @@ std::optional<Ceiling> TimingChecker::ceiling() const {
       constexpr int64_t telling_count = 20;
       if (favourite.held <= longest || favourite.count < telling_count) continue;
       longest = favourite.held;
-      lowest = {site.is_row ? fmt::format("the row of `{}`", statement->table) : "the lock", cite(*statement),
+      lowest = {site.is_row ? fmt::format("the row of `{}`", statement->table) : "the lock",
+                site.is_row,
+                cite(*statement),
                 to_milliseconds(longest) / static_cast<double>(favourite.count),
                 static_cast<double>(favourite.count) / static_cast<double>(std::max<int64_t>(all_.count(), 1)),
                 static_cast<double>(all_.count()) / to_seconds(longest)};

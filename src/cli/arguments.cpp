@@ -18,7 +18,7 @@ Usage: locktest [COMMAND] [OPTIONS]
 Commands:
   run          One strategy under load (the default)
   compare      Several strategies side by side
-  sweep        The grid of every --vary
+  sweep        The grid of every --vary, or the --highest or --lowest value that passes
   explore      Forces the orders of a few users, one by one
   list         The built-in scenarios and strategies
   show NAME    One of them as YAML to copy and edit
@@ -29,6 +29,7 @@ constexpr const char* examples = R"(Examples:
   locktest --strategy=named-split --users=1200
   locktest compare --strategy=pessimistic,atomic,redis --runs=5
   locktest sweep --strategy=named-single --vary workers=4,8 --vary pool-size=4..10:2
+  locktest sweep --strategy=named-single --workers=13 --lowest pool-size=1..64
   locktest explore --strategy=named-unpinned
   locktest show coupon > mine.yaml && locktest --scenario=mine.yaml
   locktest -h 127.0.0.1 -u tester -p --strategy=atomic --threshold 'p99<50ms'
@@ -41,6 +42,24 @@ Names format_names() {
   Names names{"text"};
   for (const auto& format : report::formats) names.emplace_back(format.name);
   return names;
+}
+
+Bounds parse_bounds(const std::string& text, bool highest) {
+  const auto [name, range] = split_once(text, '=');
+  const size_t dots = range.value_or("").find("..");
+  const auto low = dots == std::string::npos ? std::nullopt : parse_integer(range->substr(0, dots));
+  const auto high = dots == std::string::npos ? std::nullopt : parse_integer(range->substr(dots + 2));
+  if (!low || !high || *low < 0 || *low >= *high) {
+    throw UsageError("--{} {}: write a name and a rising range of whole numbers, as in rate=50..2000",
+                     highest ? "highest" : "lowest", text);
+  }
+  return highest ? Bounds{name, *low, *high} : Bounds{name, *high, *low};
+}
+
+// A second value would silently take the place of the first.
+void refuse_repeats(const std::string& name, const Names& values) {
+  if (is_one_of(name, {"--scenario", "--strategy", "--set", "--vary", "--fault", "--expect", "--threshold"})) return;
+  if (std::set(values.begin(), values.end()).size() > 1) throw UsageError("{} is given twice; keep one", name);
 }
 
 class Parser {
@@ -78,6 +97,7 @@ class Parser {
   CLI::Option* option(const std::string& names, const std::string& type, const std::string& help,
                       const std::function<void(const std::string&)>& take) {
     const auto each = [names, take](const CLI::results_t& results) {
+      refuse_repeats(split(names, ',').back(), results);
       for (const auto& text : results) {
         if (text.empty() && !names.ends_with("password")) {
           throw UsageError("{} was given an empty value", split(names, ',').back());
@@ -116,6 +136,10 @@ class Parser {
     option("--stock", "N", "Short for --set stock=N",
            [this](const std::string& text) { arguments_.assignments.push_back("stock=" + text); });
     option("--vary", "NAME=A,B", "An axis of a sweep; a range is 10..50:10", arguments_.vary);
+    option("--highest", "NAME=A..B", "Sweep to the highest value that is ok and meets the gates",
+           [this](const std::string& text) { arguments_.bounds = parse_bounds(text, true); });
+    option("--lowest", "NAME=A..B", "Sweep to the lowest such value",
+           [this](const std::string& text) { arguments_.bounds = parse_bounds(text, false); });
     option("--runs", "N", "Repeats of each setting (1)", [this](const std::string& text) {
       const auto runs = parse_integer(text);
       if (!runs || *runs < 1 || *runs > 10'000) {
@@ -144,8 +168,9 @@ class Parser {
          [this] { arguments_.explore_after_load = false; });
     flag("--no-prune", "Also run orders that differ only in independent steps", [this] { arguments_.prune = false; });
     option("--preemptions", "N", "Only orders with at most so many", [this](const std::string& text) {
-      if (parse_integer(text).value_or(0) < 1)
+      if (parse_integer(text).value_or(0) < 1) {
         throw UsageError("--preemptions: '{}' is not a whole number from 1", text);
+      }
       arguments_.preemptions = static_cast<int>(std::min<int64_t>(*parse_integer(text), 1'000'000));
     });
     option("--schedule", "TEXT", "Replay the order that a finding printed",
@@ -183,8 +208,8 @@ class Parser {
              [this, name](const std::string& path) { arguments_.exports[name] = path; });
     }
     group_ = "Gates";
-    option("--expect", "[STRATEGY=]VERDICT", "Exit 0 on this verdict, and 4 on another", arguments_.expectations);
-    option("--threshold", "TEST", "Such as 'p99<50ms', 'throughput>500' or 'deadlock=0'", arguments_.thresholds);
+    option("--expect", "[STRATEGY=]VERDICT", "Exit 0 on this verdict, and fail on another", arguments_.expectations);
+    option("--threshold", "TEST", "Such as 'p99<50ms', 'read.p99<5ms' or 'atomic:deadlock=0'", arguments_.thresholds);
     group_ = "Other";
     flag("--help", "Show this", [this] { words_ = {"help"}; });
     flag("--version", "Show the version", [this] { words_ = {"version"}; });
@@ -262,6 +287,23 @@ class Parser {
     return listing(arguments_.scenarios.empty() ? std::nullopt : std::optional(arguments_.scenarios[0]));
   }
 
+  static void refuse_repeated_names(const std::string& option, const Names& assignments) {
+    std::map<std::string, Names> by_name;
+    for (const auto& text : assignments) by_name[split_once(text, '=').first].push_back(text);
+    for (const auto& [name, texts] : by_name) refuse_repeats(fmt::format("{} {}", option, name), texts);
+  }
+
+  // The two ends are planned as a grid, which checks them and sizes the servers.
+  void check_bounds() {
+    if (!arguments_.bounds) return;
+    if (!arguments_.vary.empty() || arguments_.strategies.size() > 1 ||
+        app_.count("--highest") + app_.count("--lowest") > 1) {
+      throw UsageError("--highest or --lowest sizes one value of one strategy, and goes without --vary");
+    }
+    const auto& [name, safe, far] = *arguments_.bounds;
+    arguments_.vary = {fmt::format("{}={},{}", name, safe, far)};
+  }
+
   void check_command() {
     const Command command = arguments_.command;
     const auto only_for = [&](bool allowed, const Names& options, std::string_view commands) {
@@ -269,7 +311,10 @@ class Parser {
         if (!allowed && app_.count(name) > 0) throw UsageError("{} is for {}", name, commands);
       }
     };
-    only_for(command == Command::sweep, {"--vary"}, "'locktest sweep'");
+    only_for(command == Command::sweep, {"--vary", "--highest", "--lowest"}, "'locktest sweep'");
+    check_bounds();
+    refuse_repeated_names("--set", arguments_.assignments);
+    if (app_.count("--fault") > 0) refuse_repeated_names("--fault", arguments_.settings.at("fault"));
     only_for(command == Command::explore, {"--schedule", "--no-prune", "--preemptions"}, "'locktest explore'");
     Names load_options{"--runs", "--threshold", "--no-explore"};
     for (const auto& setting : setting_options()) {

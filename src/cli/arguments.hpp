@@ -23,6 +23,13 @@ struct ServerArguments {
   }
 };
 
+// Of --highest or --lowest. The answer is the passing value nearest to `far`.
+struct Bounds {
+  std::string name;
+  int64_t safe = 0;
+  int64_t far = 0;
+};
+
 // The command line, checked as far as it can be without the scenario.
 struct Arguments {
   std::optional<std::string> answer;  // of a command that needs no server, such as --help or list
@@ -34,6 +41,7 @@ struct Arguments {
   Names assignments;                      // "name=value"
   std::map<std::string, Names> settings;  // by the name of the SettingOption
   Names vary;
+  std::optional<Bounds> bounds;
   int runs = 1;
   bool explore_after_load = true;
   bool prune = true;

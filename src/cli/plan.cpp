@@ -165,18 +165,22 @@ void finish_settings(Trial& trial, const Arguments& arguments) {
 Gates read_gates(const Arguments& arguments, const std::vector<Trial>& trials) {
   std::set<std::string> strategies;
   std::set<std::string> outcomes;
+  std::set<std::string> endpoints;
   for (const auto& trial : trials) {
     strategies.insert(trial.strategy.name);
+    endpoints.insert(trial.program->endpoints.begin(), trial.program->endpoints.end());
     for (const auto& outcome : trial.program->outcomes) outcomes.insert(outcome.name);
   }
+  const GateNames names{Names(outcomes.begin(), outcomes.end()), Names(strategies.begin(), strategies.end()),
+                        Names(endpoints.begin(), endpoints.end())};
   Gates gates;
   for (const auto& list : arguments.expectations) {
     for (const auto& text : split(list, ',')) {
-      gates.expectations.push_back(parse_expectation(text, Names(strategies.begin(), strategies.end())));
+      gates.expectations.push_back(parse_expectation(text, names.strategies));
     }
   }
   for (const auto& text : arguments.thresholds) {
-    gates.thresholds.push_back(parse_threshold(text, Names(outcomes.begin(), outcomes.end())));
+    gates.thresholds.push_back(parse_threshold(text, names));
   }
   return gates;
 }
@@ -216,8 +220,9 @@ void add_trials(const Arguments& arguments, const Source& source, Plan& plan) {
 
 Plan make_plan(const Arguments& arguments) {
   Plan plan;
-  for (const auto& name : arguments.scenarios)
+  for (const auto& name : arguments.scenarios) {
     add_trials(arguments, plan.sources.emplace_back(read_source(name)), plan);
+  }
   if (plan.trials.size() * static_cast<size_t>(arguments.runs) > run_limit) {
     throw UsageError("points times --runs is past the limit of {} runs", run_limit);
   }
@@ -226,8 +231,9 @@ Plan make_plan(const Arguments& arguments) {
   return plan;
 }
 
-Trial with_value(Trial trial, const std::string& name, const std::string& text, const Arguments& arguments) {
+Trial with_value(const Trial& trial, const std::string& name, const std::string& text, const Arguments& arguments) {
   Draft draft{.trial = trial, .parameters = trial.program->parameters};
+  draft.trial.varied.clear();
   vary(draft, name, text);
   draft.trial.program =
       std::make_shared<const Program>(compile(trial.source->scenario, trial.strategy, draft.parameters));

@@ -39,8 +39,8 @@ struct Plan {
 // Throws UsageError.
 Plan make_plan(const Arguments& arguments);
 
-// The trial with one more option or parameter set. Throws UsageError.
-Trial with_value(Trial trial, const std::string& name, const std::string& text, const Arguments& arguments);
+// The trial with this as its only varied value. Throws UsageError.
+Trial with_value(const Trial& trial, const std::string& name, const std::string& text, const Arguments& arguments);
 
 // The parameters with the scenario's 'explore' values put in.
 Fields exploring_parameters(const Scenario& scenario, Fields parameters);

@@ -1,5 +1,6 @@
 #include "cli/runner.hpp"
 
+#include "cli/bisection.hpp"
 #include "cli/output.hpp"
 #include "load/load.hpp"
 #include "result/verdict.hpp"
@@ -12,7 +13,9 @@ void Runner::run() {
   for (const auto& trial : plan_.trials) {
     if (admitted.emplace(trial.source, trial.strategy.name).second) servers_.database().admit(*trial.program);
   }
+  if (arguments_.bounds) return run_bisection(*arguments_.bounds);
   if (arguments_.command != Command::explore) return run_grid();
+  servers_.stop_redo_log();
   for (const auto& trial : plan_.trials) run_exploration(trial);
 }
 
@@ -22,6 +25,30 @@ void Runner::run_grid() {
   for (int repeat = 1; repeat <= arguments_.runs; ++repeat) {
     for (size_t point = 0; point < plan_.trials.size(); ++point) run_load(plan_.trials[point], point, repeat, progress);
   }
+}
+
+void Runner::run_bisection(const Bounds& bounds) {
+  constexpr size_t usual_runs = 12;
+  report_.planned_runs = usual_runs;
+  report_.sizing = Sizing{bounds.name, std::nullopt, "No answer: the sweep did not finish."};
+  ProgressBar progress(usual_runs);
+  Bisection bisection(bounds, arguments_.runs);
+  std::map<int64_t, Trial> trials;
+  while (const auto value = bisection.next()) {
+    if (!trials.contains(*value)) {
+      trials.emplace(*value, with_value(plan_.trials[0], bounds.name, std::to_string(*value), arguments_));
+    }
+    // The points stand in the order of their values.
+    for (auto& run : report_.runs) {
+      run.point =
+          static_cast<size_t>(std::distance(trials.begin(), trials.find(*parse_integer(run.varied[0].second.data))));
+    }
+    const auto point = static_cast<size_t>(std::distance(trials.begin(), trials.find(*value)));
+    report_.planned_runs = std::max(report_.planned_runs, report_.runs.size() + 2);
+    bisection.add(*value, run_load(trials.at(*value), point, bisection.runs_at(*value) + 1, progress));
+  }
+  report_.planned_runs = report_.runs.size();
+  report_.sizing = bisection.answer();
 }
 
 const Run& Runner::run_load(const Trial& trial, size_t point, int repeat, ProgressBar& progress) {
@@ -42,7 +69,7 @@ const Run& Runner::run_load(const Trial& trial, size_t point, int repeat, Progre
   } catch (const Interrupted&) {
     run.cut_short = "interrupted by a signal";
   }
-  add(std::move(run));
+  add(trial, std::move(run));
   return report_.runs.back();
 }
 
@@ -57,10 +84,14 @@ void Runner::run_exploration(const Trial& trial) {
     std::tie(run.tally, run.inspection, run.evidence) =
         std::tie(finding->tally, finding->inspection, finding->evidence);
   }
-  add(std::move(run));
+  add(trial, std::move(run));
 }
 
-void Runner::add(Run run) {
+void Runner::add(const Trial& trial, Run run) {
+  if (!trial.program->application) {
+    const auto& chosen = trial.settings.isolation;
+    run.isolation = chosen ? std::string(isolation_names[index_of(*chosen)]) : report_.server.isolation;
+  }
   judge(run);
   apply_gates(plan_.gates, run);
   report_.runs.push_back(std::move(run));

@@ -15,9 +15,10 @@ class Runner {
 
  private:
   void run_grid();
+  void run_bisection(const Bounds& bounds);
   const Run& run_load(const Trial& trial, size_t point, int repeat, ProgressBar& progress);
   void run_exploration(const Trial& trial);
-  void add(Run run);
+  void add(const Trial& trial, Run run);
 
   const Arguments& arguments_;
   const Plan& plan_;

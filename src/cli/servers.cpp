@@ -115,18 +115,14 @@ void Servers::prepare_own_server(const Plan& plan, const Application* applicatio
 
 void Servers::set_durability(bool durable) {
   if (!own_mysql_ || std::exchange(durable_, durable) == durable) return;
-  Names statements{fmt::format("SET GLOBAL innodb_flush_log_at_trx_commit = {:d}", durable)};
-  if (!server_->facts().is_mariadb) {
-    statements.insert(statements.end(),
-                      {fmt::format("SET GLOBAL sync_binlog = {:d}", durable),
-                       fmt::format("ALTER INSTANCE {} INNODB REDO_LOG", durable ? "ENABLE" : "DISABLE")});
-  }
-  for (const auto& statement : statements) {
-    const mysql::Reply reply = server_->ask(statement);
-    if (reply.error && reply.error->classify() != mysql::ErrorClass::malformed) {  // older servers lack the last
-      throw EnvironmentError("{} failed: {}", statement, reply.error->text());
-    }
-  }
+  const std::string binlog = server_->facts().is_mariadb ? "" : fmt::format(", GLOBAL sync_binlog = {:d}", durable);
+  const mysql::Reply reply =
+      server_->ask(fmt::format("SET GLOBAL innodb_flush_log_at_trx_commit = {:d}{}", durable, binlog));
+  if (reply.error) throw EnvironmentError("the throw-away server refused a setting: {}", reply.error->text());
+}
+
+void Servers::stop_redo_log() {
+  if (own_mysql_) server_->ask("ALTER INSTANCE DISABLE INNODB REDO_LOG");  // a server that lacks it is only slower
 }
 
 Subject& Servers::subject(const Program& program, const Settings& settings) {
@@ -149,8 +145,9 @@ Servers::~Servers() {
       server_->settle();
     } else {
       const Names left = scratch_->remove();
-      if (!left.empty())
+      if (!left.empty()) {
         say(fmt::format("left in '{}', since the scenario did not make them: {}", scratch_->name(), join(left)));
+      }
     }
   } catch (const EnvironmentError& error) {
     say(fmt::format("the database '{}' could not be cleaned up and is left on the server: {}", scratch_->name(),

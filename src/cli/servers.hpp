@@ -28,6 +28,8 @@ class Servers {
 
   // A search has no use for the throw-away server's durability, and a load run keeps it.
   void set_durability(bool durable);
+  // Only where no load run follows, since turning it on again takes seconds.
+  void stop_redo_log();
 
  private:
   void find_redis(const Arguments& arguments, Plan& plan, Report& report);

@@ -29,7 +29,8 @@ void write_stderr(const std::string& text) { static_cast<void>(std::fputs(text.c
 report::Look terminal_look() {
   const char* no_colour = std::getenv("NO_COLOR");
   return {.colour = is_terminal(STDOUT_FILENO) && (no_colour == nullptr || *no_colour == '\0'),
-          .width = columns_of(STDOUT_FILENO)};
+          .width = columns_of(STDOUT_FILENO),
+          .is_terminal = is_terminal(STDOUT_FILENO)};
 }
 
 void say(std::string_view message) {

@@ -63,8 +63,9 @@ void Copies::guard_triggers() {
 
 void Copies::note(const Event& event) {
   const Footprint* footprint = event.operation.footprint;
-  if (event.type != Event::Type::answered || event.operation.kind != Operation::Kind::sql || footprint == nullptr)
+  if (event.type != Event::Type::answered || event.operation.kind != Operation::Kind::sql || footprint == nullptr) {
     return;
+  }
   const Statement& statement = *event.operation.statement;
   const bool found_nothing = event.answer.count == 0 && event.answer.error == 0;
   if (found_nothing || statement.has_subquery || !statement.inserts) {
@@ -182,8 +183,28 @@ void Copies::separate_ids() {
   for (const size_t index : tracked_) {
     const Schema::Table& table = schema_.tables[index];
     if (!is_one_of(table.counter_type, {"int", "bigint"}) || next_id(table) >= first_separate_id) continue;
+    natural_ids_[index] = next_id(table);
     connection_->run(fmt::format("ALTER TABLE {} AUTO_INCREMENT = {}", quote_name(table.name),
                                  first_separate_id + static_cast<int64_t>(index) * separate_ids_per_table));
+  }
+}
+
+Copies::State Copies::with_natural_ids(State state) const {
+  for (const auto& [index, id] : natural_ids_) {
+    if (!state.contains(index)) continue;
+    Copy changed = *state[index];
+    changed.next_id = id;
+    state[index] = std::make_shared<const Copy>(changed);
+  }
+  return state;
+}
+
+void Copies::skip_an_id() {
+  for (const size_t index : tracked_) {
+    const Schema::Table& table = schema_.tables[index];
+    if (table.counter.empty()) continue;
+    connection_->run(fmt::format("ALTER TABLE {} AUTO_INCREMENT = {}", quote_name(table.name), next_id(table) + 1));
+    damaged_[index] = Damage::reshaped;
   }
 }
 

@@ -43,6 +43,9 @@ class Copies {
 
   // Gives each table a range of ids of its own, so that a new id can be recognised anywhere.
   void separate_ids();
+  [[nodiscard]] State with_natural_ids(State state) const;
+  // Passes over one id in each table, until the next restore().
+  void skip_an_id();
   static constexpr int64_t first_separate_id = 700'000'000;
   static constexpr int64_t separate_ids_per_table = 100'000;
 
@@ -62,6 +65,7 @@ class Copies {
   const Schema& schema_;
   TableSet tracked_;
   State current_;
+  std::map<size_t, int64_t> natural_ids_;  // the next of each table, before it was given a range
   std::map<size_t, Damage> damaged_;
   TableSet searched_;  // a locking statement looked for rows that were not there
   bool exact_ = false;

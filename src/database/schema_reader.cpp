@@ -63,8 +63,9 @@ Schema read_schema(mysql::Scratch& scratch) {
       "COALESCE(generation_expression, '') = '' ORDER BY ordinal_position",
       [](Schema::Table& table, const Names& row) {
         table.columns.push_back(row[1]);
-        if (row[2].find("auto_increment") != std::string::npos)
+        if (row[2].find("auto_increment") != std::string::npos) {
           std::tie(table.counter, table.counter_type) = std::tie(row[1], row[3]);
+        }
       });
   for_each_of_tables(
       "SELECT table_name, index_name, column_name, non_unique FROM information_schema.statistics WHERE table_schema = "

@@ -86,8 +86,9 @@ std::vector<std::pair<std::string, std::string>> Scratch::objects() {
         "SELECT routine_type, routine_name FROM information_schema.routines WHERE routine_schema",
         "SELECT 'EVENT', event_name FROM information_schema.events WHERE event_schema"}) {
     const Reply& reply = control().run(fmt::format("{} = {}", listing, quote_text(name_)));
-    for (size_t row = 0; row < reply.kept_rows(); ++row)
+    for (size_t row = 0; row < reply.kept_rows(); ++row) {
       found.emplace_back(reply.at(row, 0).data, reply.at(row, 1).data);
+    }
   }
   return found;
 }
@@ -106,8 +107,9 @@ void Scratch::clear() {
   }
   server_.settle();
   for (const auto& [kind, name] : objects()) {
-    if (!lent_ || owned_.contains(lower(name)))
+    if (!lent_ || owned_.contains(lower(name))) {
       control().run(fmt::format("DROP {} IF EXISTS {}", kind, quote_name(name)));
+    }
   }
   if (collation() != first_collation_) control().run("ALTER DATABASE COLLATE " + first_collation_);
 }

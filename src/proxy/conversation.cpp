@@ -52,8 +52,9 @@ void Conversation::mask_greeting(char* payload, size_t size) {
   constexpr size_t low = 14;  // past the id and the first part of the scramble
   constexpr size_t high = low + 5;
   constexpr size_t mariadb = high + 9;  // its own capabilities, such as leaving out the columns
-  if (size == 0 || payload[0] != 10 || version_end == std::string_view::npos || version_end + mariadb + 4 > size)
+  if (size == 0 || payload[0] != 10 || version_end == std::string_view::npos || version_end + mariadb + 4 > size) {
     return;
+  }
   char* fields = payload + version_end;
   for (const auto& [at, shift] : {std::pair{low, 0}, {low + 1, 8}, {high, 16}, {high + 1, 24}}) {
     fields[at] = static_cast<char>(fields[at] & ~static_cast<char>(hiding >> shift));
@@ -232,16 +233,18 @@ bool Conversation::read_prepared(Reader& reader) {
   const uint64_t parameters = reader.integer(2);
   prepared_[last_prepared_] = {std::move(preparing_), parameters};
   packets_left_ = 0;
-  for (const uint64_t count : {columns, parameters})
+  for (const uint64_t count : {columns, parameters}) {
     packets_left_ += count + (count > 0 && !has(deprecate_eof) ? 1 : 0);
+  }
   expected_ = packets_left_ > 0 ? Expected::skipped : Expected::nothing;
   return packets_left_ == 0;
 }
 
 void Conversation::read_column(Reader& reader) {
   if (reads_first_row_) {
-    for (int skipped = 0; skipped < 4; ++skipped)
+    for (int skipped = 0; skipped < 4; ++skipped) {
       reader.packed_text();  // catalogue, database, and two names of its table
+    }
     const std::string_view name = reader.packed_text();
     reader.packed_text();
     reader.bytes(7);

@@ -51,8 +51,9 @@ class Session : public Link, public std::enable_shared_from_this<Session> {
     if (error) return;
     client_.socket.non_blocking(true, error);
     server_.socket.non_blocking(true, error);
-    for (const int descriptor : {client_.socket.native_handle(), server_.socket.native_handle()})
+    for (const int descriptor : {client_.socket.native_handle(), server_.socket.native_handle()}) {
       fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    }
     listener_.opened(shared_from_this());
     read(client_, &Session::take_commands);
     read(server_, &Session::take_replies);
@@ -107,8 +108,9 @@ class Session : public Link, public std::enable_shared_from_this<Session> {
         asio::buffer(side.block), [this, self = shared_from_this(), &side, take](Error error, size_t size) {
           if (error) return end("");
           side.received.append(side.block.data(), size);
-          if (side.received.size() > message_limit_mb << 20)
+          if (side.received.size() > message_limit_mb << 20) {
             return end(fmt::format("a statement or its reply is past the limit of {} MB", message_limit_mb));
+          }
           guarded([&] { (this->*take)(); });
           if (!closed_) read(side, take);
         });

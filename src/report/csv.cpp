@@ -49,9 +49,17 @@ Fields columns_of(const Run& run) {
   for (const auto& [name, value] : run.parameters) add("parameter", name, value);
   for (const auto& [name, value] : run.inspection.observed) add("observed", name, value);
   for (const auto& [type, latency] : run.tally.outcomes) {
-    if (type.name != "success" && (type.is_named || latency.count > 0))
+    if (type.name != "success" && (type.is_named || latency.count > 0)) {
       add("outcome", type.name, Value::of(latency.count));
+    }
   }
+  for (const auto& [name, tally, latency] : run.load ? run.load->endpoints : std::vector<EndpointFigures>()) {
+    row.insert(row.end(), {{name + ".success", Value::of(tally.successes())},
+                           {name + ".failure", Value::of(tally.failures())},
+                           {name + ".p50_ms", number(latency.at("p50"))},
+                           {name + ".p99_ms", number(latency.at("p99"))}});
+  }
+  if (!run.gates.empty()) add("run", "gates_passed", Value::of_switch(!run.missed_a_gate()));
   return row;
 }
 

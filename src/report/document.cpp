@@ -44,6 +44,11 @@ std::string observed_in(const Point& point, const std::string& column) {
   return values.empty() ? "" : std::next(values.begin(), static_cast<ptrdiff_t>(values.size() / 2))->second;
 }
 
+Cell gates_of(const Point& point) {
+  if (const Gate* missed = point.missed_gate()) return {"MISSED " + missed->text, Verdict::violated};
+  return point.worst().gates.empty() ? Cell() : Cell{"passed", Verdict::ok};
+}
+
 std::vector<Cell> row_of(const Point& point, const std::string& observed) {
   const Run& worst = point.worst();
   const Spread skipped = point.spread([](const Run&, const Load& load) { return load.skipped_seconds; });
@@ -72,8 +77,17 @@ Table comparison(const std::vector<Point>& points) {
     table.numeric.insert(table.numeric.begin() + 4, true);
   }
   for (const auto& point : points) table.rows.push_back(row_of(point, observed));
+  if (std::all_of(points.begin(), points.end(), [](const Point& each) { return each.worst().gates.empty(); })) {
+    return table;
+  }
+  table.header.insert(table.header.begin() + 2, "gates");
+  table.numeric.insert(table.numeric.begin() + 2, false);
+  for (size_t i = 0; i < points.size(); ++i) table.rows[i].insert(table.rows[i].begin() + 2, gates_of(points[i]));
   return table;
 }
+
+// Under a set rate all serve alike, and only their latency tells them apart.
+bool is_paced(const Run& run) { return run.load && run.load->arrivals; }
 
 Table matrix(const Grid& grid) {
   Table table{{grid.row_axis + " \\ " + grid.column_axis}, {false}};
@@ -88,8 +102,11 @@ Table matrix(const Grid& grid) {
       }
       const Run& worst = point->worst();
       const std::string skipped = worst.load && worst.load->skipped_seconds > 0 ? "*" : "";
-      cells.push_back({fmt::format("{} {}/s{}", point->verdict(), show_count(point->success_rate().median), skipped),
-                       worst.verdict});
+      const bool missed = point->missed_gate() != nullptr;
+      const std::string figure =
+          is_paced(worst) ? show_seconds(point->p99_seconds().median) : show_count(point->success_rate().median) + "/s";
+      cells.push_back({fmt::format("{}{} {}{}", point->verdict(), missed ? " MISSED" : "", figure, skipped),
+                       missed ? Verdict::violated : worst.verdict});
     }
   }
   return table;
@@ -103,10 +120,38 @@ std::string matrix_legend(const Report& report) {
     wall += run.load->wall_seconds;
     skipped += run.load->skipped_seconds;
   }
-  const std::string legend = "Each cell has the verdict and the successes a second.";
+  const std::string legend =
+      fmt::format("Each cell has the verdict and {}.", is_paced(report.runs[0]) ? "the p99" : "the successes a second");
   return skipped == 0 ? legend
                       : fmt::format("{} * Of these runs' {} of wall time, {} of idle waiting was skipped.", legend,
                                     show_seconds(wall), show_seconds(skipped));
+}
+
+Facts missed_gates(const std::vector<Point>& points) {
+  Facts facts;
+  size_t count = 0;
+  for (const auto& point : points) {
+    const Gate* gate = point.missed_gate();
+    if (gate == nullptr || ++count > most_details) continue;
+    facts.lines.emplace_back(point.worst().label(),
+                             Cell{fmt::format("MISSED {} ({})", gate->text, gate->actual), Verdict::violated});
+  }
+  if (count > most_details) facts.lines.emplace_back("", Cell{fmt::format("and {} more", count - most_details)});
+  return facts;
+}
+
+void add_endpoints(const std::vector<Point>& points, Document& document) {
+  std::vector<const Run*> runs;
+  for (size_t i = 0; i < std::min(points.size(), most_details); ++i) runs.push_back(&points[i].worst());
+  if (Table table = endpoint_table(runs); !table.rows.empty()) document.lead.emplace_back(std::move(table));
+}
+
+std::string isolation_used(const Report& report) {
+  Names levels;
+  for (const auto& run : report.runs) {
+    if (!run.isolation.empty() && !contains(levels, run.isolation)) levels.push_back(run.isolation);
+  }
+  return levels.empty() ? report.server.isolation + " by default" : join(levels, " and ");
 }
 
 void add_troubles(const std::vector<Point>& points, Document& document) {
@@ -116,12 +161,6 @@ void add_troubles(const std::vector<Point>& points, Document& document) {
     const auto missed =
         std::find_if(point.runs.begin(), point.runs.end(), [](const Run* run) { return run->missed_a_gate(); });
     const Run& run = missed != point.runs.end() ? **missed : point.worst();
-    for (const auto& gate : run.gates) {
-      if (!gate.passed) {
-        digest.lines.emplace_back(run.label(),
-                                  Cell{fmt::format("MISSED {} ({})", gate.text, gate.actual), Verdict::violated});
-      }
-    }
     const bool late = run.load && run.load->arrivals && !run.load->arrivals->kept;
     if (late) digest.lines.emplace_back(run.label(), Cell{"the rate was not kept", Verdict::degraded});
     // A misused lock that did no harm this time is a trouble too.
@@ -160,7 +199,7 @@ Facts footer(const Report& report) {
   }
   facts.lines.emplace_back(
       "server", Cell{fmt::format("{} {}, {}, {}{}", server.flavor == "mysql" ? "MySQL" : "MariaDB", server.version,
-                                 server.address, server.isolation, server.tls ? ", TLS" : "")});
+                                 server.address, isolation_used(report), server.tls ? ", TLS" : "")});
   if (!server.kept_database.empty()) facts.lines.emplace_back("kept", Cell{"the database " + server.kept_database});
   if (report.runs.empty()) return facts;
   const Run& run = report.runs[0];
@@ -186,8 +225,14 @@ Document compose(const Report& report) {
     return document;
   }
   const std::vector<Point> points = points_of(report);
+  if (report.sizing) {
+    document.lead.emplace_back(Paragraph{report.sizing->explanation});
+  } else if (Facts missed = missed_gates(points); !missed.lines.empty()) {
+    document.lead.emplace_back(std::move(missed));
+  }
   if (report.axes.size() == 2) {
-    document.lead = {matrix(make_grid(report.axes, points)), Paragraph{matrix_legend(report)}};
+    document.lead.insert(document.lead.end(),
+                         {matrix(make_grid(report.axes, points)), Paragraph{matrix_legend(report)}});
     document.details.emplace_back(comparison(points));
   } else {
     document.lead.emplace_back(comparison(points));
@@ -195,10 +240,13 @@ Document compose(const Report& report) {
   if (report.runs.size() > points.size()) {
     document.lead.emplace_back(Paragraph{"Figures are medians, with the lowest and highest in brackets."});
   }
+  if (report.command != Command::run) add_endpoints(points, document);
   add_troubles(points, document);
   if (report.command == Command::run) {
     document.digest = describe(points[0].worst());
-  } else {
+  } else if (contains(report.axes, "scenario")) {
+    for (auto& line : changes(points)) document.footer.emplace_back(Paragraph{std::move(line)});
+  } else if (!report.sizing) {
     document.footer.emplace_back(Paragraph{conclusion(points)});
   }
   return document;

@@ -61,6 +61,11 @@ Document compose(const Report& report);
 // All that there is to say of one run.
 std::vector<Block> describe(const Run& run);
 
+// Where the time of a load run went: its endpoints, its costliest statements and its ceiling.
+std::vector<Block> hot_spots(const Run& run);
+Table endpoint_table(const std::vector<const Run*>& runs);
+std::string show_ceiling(const Ceiling& ceiling);
+
 // With the precision that people read: "0.82 s", "31.7 ms".
 std::string show_seconds(double seconds);
 

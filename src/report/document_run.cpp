@@ -219,6 +219,9 @@ std::vector<Block> describe(const Run& run) {
   add_gates(facts, run, true);
   flush();
   if (finding != nullptr) add_timeline(blocks, *finding);
+  if (finding == nullptr) {
+    for (auto& block : hot_spots(run)) blocks.push_back(std::move(block));
+  }
   if (!run.exploration) return blocks;
   for (const Finding& other : run.exploration->others) {
     blocks.emplace_back(Paragraph{"Another order goes wrong in other tables:"});

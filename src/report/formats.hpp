@@ -11,6 +11,7 @@ namespace locktest::report {
 struct Look {
   bool colour = false;
   size_t width = 120;
+  bool is_terminal = false;  // a script that reads a pipe wants each row on one line
 };
 
 std::string to_text(const Report& report, const Look& look);

@@ -24,10 +24,11 @@ dl { display: grid; grid-template-columns: fit-content(35%) minmax(0, 1fr); gap:
 dd { margin: 0; white-space: pre-wrap; }
 .scroll { overflow-x: auto; margin: 1rem 0; }
 table { border-collapse: collapse; min-width: 100%; font-size: .9rem; }
-th, td { padding: .25rem .6rem; text-align: left; border-bottom: 1px solid var(--line); white-space: nowrap; }
+th, td { padding: .25rem .6rem; text-align: left; border-bottom: 1px solid var(--line); overflow-wrap: normal; }
 .number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }
 .steps td { font: 13px/1.4 ui-monospace, monospace; white-space: normal; vertical-align: top; }
-.steps td + td { min-width: 14rem; } .steps td:first-child { white-space: nowrap; }
+.steps td, .steps th { overflow-wrap: anywhere; } .steps td + td { min-width: 7rem; width: 48%; }
+.steps td:first-child { white-space: nowrap; }
 .steps .marked { background: var(--tint); }
 .heat td, .heat th + th { text-align: center; }
 .heat td { background: rgb(64 140 230 / calc(var(--heat, 0) * .3)); }
@@ -40,10 +41,15 @@ th, td { padding: .25rem .6rem; text-align: left; border-bottom: 1px solid var(-
 .legend i { display: inline-block; width: .7rem; height: .7rem; margin-right: .3rem; }
 .s0 { color: #3987e5; } .s1 { color: #e8743b; } .s2 { color: #19a979; } .s3 { color: #a06bd6; }
 .s4 { color: #8b949e; } .s5 { color: #d9589d; } .s6 { color: #b8a000; } .s7 { color: #13a4b4; }
-.plot svg { display: block; width: 100%; height: 14rem; overflow: visible; background: var(--tint); }
-.cards svg { height: 3.5rem; }
-.plot div { display: flex; justify-content: space-between; font-size: .75rem; color: var(--soft); }
-polyline { fill: none; stroke: currentColor; stroke-width: 2; vector-effect: non-scaling-stroke; }
+.plot { position: relative; height: 14rem; margin: 1rem 1.5rem 1.6rem 4rem; background: var(--tint); }
+.cards .plot { height: 4.5rem; margin-left: 2.8rem; }
+.plot svg { display: block; width: 100%; height: 100%; overflow: visible; }
+.plot span { position: absolute; font-size: .75rem; color: var(--soft); white-space: nowrap; }
+.plot .x { top: 100%; transform: translateX(-50%); } .plot .y { right: calc(100% + .3rem); transform: translateY(-50%); }
+.plot .limit { right: .3rem; color: var(--violated); }
+polyline, path { fill: none; stroke: currentColor; stroke-width: 2; vector-effect: non-scaling-stroke; }
+path.rule { color: var(--line); stroke-width: 1; } path.limit { color: var(--violated); stroke-dasharray: 6 4; }
+path.dot { stroke-width: 7; stroke-linecap: round; }
 .axis { text-align: center; margin: 0; }
 )css";
 

@@ -74,6 +74,26 @@ void add_state(Json& object, const Tally& tally, const Inspection& inspection) {
   });
 }
 
+void add_hot_spots(Json& object, const Load& load) {
+  for (const auto& [name, tally, latency] : load.endpoints) {
+    object["endpoints"][name] = {
+        {"success", tally.successes()}, {"failure", tally.failures()}, {"latency_ms", latency_json(latency)}};
+  }
+  object["statements"] = array_of(load.statements, [](const StatementFigures& each) {
+    return Json{{"sql", each.text},
+                {"where", each.where},
+                {"count", each.count},
+                {"seconds", rounded(each.seconds)},
+                {"held_seconds", rounded(each.held_seconds)}};
+  });
+  if (const auto& ceiling = load.ceiling) {
+    object["ceiling"] = {{"what", ceiling->what},
+                         {"taken_by", ceiling->taken_by},
+                         {"held_ms", rounded(ceiling->held_ms)},
+                         {"per_second", rounded(ceiling->per_second)}};
+  }
+}
+
 void add_load(Json& object, const Run& run, const Load& load) {
   object["wall_seconds"] = rounded(load.wall_seconds);
   object["skipped_seconds"] = rounded(load.skipped_seconds);
@@ -89,6 +109,7 @@ void add_load(Json& object, const Run& run, const Load& load) {
         rounded(to_milliseconds(load.phases[i]) / static_cast<double>(std::max<int64_t>(load.latency.count, 1)));
   }
   object["most_connections"] = load.activity.most_connections();
+  add_hot_spots(object, load);
   if (const auto& arrivals = load.arrivals) {
     object["arrivals"] = {{"planned_rate", arrivals->planned_rate},
                           {"achieved_rate", rounded(arrivals->achieved_rate)},
@@ -131,6 +152,7 @@ Json run_json(const Run& run) {
   Json object{{"scenario", run.scenario}, {"strategy", run.strategy},          {"flawed", run.flawed},
               {"repeat", run.repeat},     {"settings", fields_json(settings)}, {"verdict", name_of(run.verdict)},
               {"reason", run.reason},     {"partial", !run.cut_short.empty()}};
+  if (!run.isolation.empty()) object["isolation"] = run.isolation;
   add_state(object, run.tally, run.inspection);
   if (run.load) add_load(object, run, *run.load);
   object["diagnoses"] = array_of(run.diagnoses, [](const Diagnosis& each) {
@@ -166,6 +188,11 @@ std::string to_json(const Report& report) {
   if (!server.kept_database.empty()) root["server"]["kept_database"] = server.kept_database;
   if (!report.axes.empty()) root["axes"] = report.axes;
   for (const auto& [strategy, reason] : report.unavailable) root["unavailable"][strategy] = reason;
+  if (const auto& sizing = report.sizing) {
+    root["answer"] = {{"name", sizing->name},
+                      {"value", sizing->value ? Json(*sizing->value) : Json()},
+                      {"explanation", sizing->explanation}};
+  }
   root["runs"] = array_of(report.runs, run_json);
   return root.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

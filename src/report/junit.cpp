@@ -51,7 +51,9 @@ class Suite {
                fmt::format(R"(<error type="partial" message="{}"/>)", escape_markup(report_.cut_short)));
     } else if (failures_ == 0 && exit_code(report_) != exit_ok) {
       ++failures_;
-      add_case(command, "some run is ok", 0, R"(<failure type="degraded" message="no run is ok"/>)");
+      add_case(command, "some run is ok", 0,
+               fmt::format(R"(<failure type="degraded" message="{}"/>)",
+                           report_.sizing ? escape_markup(report_.sizing->explanation) : "no run is ok"));
     }
     const std::string counts =
         fmt::format(R"(tests="{}" failures="{}" errors="{}" time="{:.3f}")", tests_, failures_, errors, seconds_);

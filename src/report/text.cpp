@@ -41,8 +41,11 @@ class TextWriter {
   explicit TextWriter(const Look& look) : look_(look) {}
 
   void operator()(const Headline& headline) {
-    add_line(fmt::format("{}  {}: {}", paint(name_of(headline.verdict), headline.verdict),
-                         single_line(headline.subject), single_line(headline.reason)));
+    const std::string verdict = name_of(headline.verdict);
+    const std::string line = fmt::format("{}  {}: {}", verdict, headline.subject, headline.reason);
+    Names lines = look_.is_terminal ? wrap(line, look_.width) : Names{single_line(line)};
+    lines[0].replace(0, verdict.size(), paint(verdict, headline.verdict));
+    for (const auto& each : lines) add_line(each);
   }
 
   void operator()(const Facts& facts) {
@@ -65,9 +68,10 @@ class TextWriter {
     const auto measure = [&](const std::vector<Cell>& row) {
       for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(single_line(row[i].text)));
     };
+    std::vector<size_t> columns;
     const auto draw = [&](const std::vector<Cell>& row) {
       Names cells;
-      for (size_t i = 0; i < row.size(); ++i) {
+      for (const size_t i : columns) {
         cells.push_back(paint(
             fmt::format(fmt::runtime(table.numeric[i] ? "{:>{}}" : "{:<{}}"), single_line(row[i].text), widths[i]),
             row[i].tone));
@@ -76,8 +80,17 @@ class TextWriter {
     };
     measure(header);
     std::for_each(table.rows.begin(), table.rows.end(), measure);
-    draw(header);
-    std::for_each(table.rows.begin(), table.rows.end(), draw);
+    // A terminal would break a long row anywhere, so what does not fit follows below, with the first column again.
+    for (size_t next = 1; next < header.size();) {
+      if (next > 1) add_line("");
+      columns = {0};
+      for (size_t used = widths[0]; next < header.size(); columns.push_back(next++)) {
+        used += 2 + widths[next];
+        if (look_.is_terminal && used > look_.width && columns.size() > 1) break;
+      }
+      draw(header);
+      std::for_each(table.rows.begin(), table.rows.end(), draw);
+    }
   }
 
   void operator()(const Steps& timeline) {

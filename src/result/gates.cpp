@@ -25,13 +25,27 @@ double parse_limit(const std::string& metric, std::string_view text) {
   return limit;
 }
 
+// The requests that a threshold is about. Absent if there were none.
+std::optional<EndpointFigures> requests_of(const std::string& part, const Run& run) {
+  if (part.empty()) return EndpointFigures{part, run.tally, run.load->latency};
+  for (const auto& endpoint : run.load->endpoints) {
+    if (endpoint.name == part) return endpoint;
+  }
+  for (const auto& outcome : run.tally.outcomes) {
+    if (outcome.type.name == part) return EndpointFigures{part, {{outcome}}, outcome.latency};
+  }
+  return std::nullopt;
+}
+
 // Absent when the run cannot tell.
-std::optional<double> measure(const std::string& metric, const Run& run) {
-  if (!run.load || !run.cut_short.empty() || run.tally.total() == 0) return std::nullopt;
-  const Tally& tally = run.tally;
+std::optional<double> measure(const Threshold& threshold, const Run& run) {
+  const auto requests = run.load && run.cut_short.empty() ? requests_of(threshold.part, run) : std::nullopt;
+  if (!requests || requests->tally.total() == 0) return std::nullopt;
+  const std::string& metric = threshold.metric;
+  const Tally& tally = requests->tally;
   if (metric == "wall") return run.load->wall_seconds * 1000;
-  if (metric == "mean") return run.load->latency.mean;
-  if (contains(time_metrics(), metric)) return run.load->latency.at(metric);
+  if (metric == "mean") return requests->latency.mean;
+  if (contains(time_metrics(), metric)) return requests->latency.at(metric);
   if (metric == "throughput") return run.load->per_second(tally.total());
   if (metric == "success_throughput") return run.load->per_second(tally.successes());
   if (metric == "failure_rate") return static_cast<double>(tally.failures()) / static_cast<double>(tally.total());
@@ -44,7 +58,7 @@ std::optional<double> measure(const std::string& metric, const Run& run) {
 }
 
 Gate check(const Threshold& threshold, const Run& run) {
-  const auto value = measure(threshold.metric, run);
+  const auto value = measure(threshold, run);
   if (!value) return {threshold.text, false, "not measured"};
   const std::string& how = threshold.comparison;
   bool passed = how == "!=";
@@ -56,6 +70,21 @@ Gate check(const Threshold& threshold, const Run& run) {
   if (threshold.metric == "failure_rate") return {threshold.text, passed, fmt::format("{:.4g}%", *value * 100)};
   if (contains(time_metrics(), threshold.metric)) return {threshold.text, passed, fmt::format("{:.3f}ms", *value)};
   return {threshold.text, passed, fmt::format("{:.{}f}", *value, threshold.metric.ends_with("throughput") ? 1 : 0)};
+}
+
+// Takes "name" and its separator off the front of the metric.
+std::string take_prefix(std::string& metric, size_t separator, const Names& known, std::string_view what) {
+  if (separator == std::string::npos) return "";
+  std::string name(trim(metric.substr(0, separator)));
+  if (!contains(known, name)) throw UsageError("this command has no {} '{}'{}", what, name, suggestion(name, known));
+  metric = std::string(trim(metric.substr(separator + 1)));
+  return name;
+}
+
+bool is_unwanted_violation(const Run& run, const Report& report) {
+  const bool compares =
+      report.command != Command::run && (report.command != Command::explore || report.planned_runs > 1);
+  return run.verdict == Verdict::violated && !run.expected && !(run.flawed && compares);
 }
 
 bool shows_bad_strategies(const Report& report) {
@@ -83,7 +112,7 @@ Expectation parse_expectation(const std::string& text, const Names& strategies) 
   return {strategy, static_cast<Verdict>(found - verdicts.begin())};
 }
 
-Threshold parse_threshold(const std::string& text, const Names& outcomes) try {
+Threshold parse_threshold(const std::string& text, const GateNames& names) try {
   const size_t start = std::min(text.find_first_of("<>=!"), text.size());
   const size_t end = std::min(text.find_first_not_of("<>=!", start), text.size());
   Threshold threshold{text, std::string(trim(text.substr(0, start))), text.substr(start, end - start)};
@@ -92,7 +121,13 @@ Threshold parse_threshold(const std::string& text, const Names& outcomes) try {
   }
   Names metrics = time_metrics();
   metrics.insert(metrics.end(), {"throughput", "success_throughput", "failure_rate", "failure"});
-  metrics.insert(metrics.end(), outcomes.begin(), outcomes.end());
+  metrics.insert(metrics.end(), names.outcomes.begin(), names.outcomes.end());
+  std::string& metric = threshold.metric;
+  threshold.strategy = take_prefix(metric, metric.find(':'), names.strategies, "strategy");
+  Names parts = names.endpoints;
+  parts.insert(parts.end(), names.outcomes.begin(), names.outcomes.end());
+  const size_t dot = contains(metrics, metric) ? std::string::npos : metric.rfind('.', metric.find(".9") - 1);
+  threshold.part = take_prefix(metric, dot, parts, "endpoint or outcome");
   if (!contains(metrics, threshold.metric)) std::replace(threshold.metric.begin(), threshold.metric.end(), '-', '_');
   if (!contains(metrics, threshold.metric)) {
     throw UsageError("there is no metric '{}'{}", threshold.metric, suggestion(threshold.metric, metrics));
@@ -110,10 +145,15 @@ void apply_gates(const Gates& gates, Run& run) {
   }
   run.expected = contains(wanted, name_of(run.verdict));
   if (!wanted.empty()) run.gates.push_back({"expect " + join(wanted, " or "), run.expected, name_of(run.verdict)});
-  for (const auto& threshold : gates.thresholds) run.gates.push_back(check(threshold, run));
+  for (const auto& threshold : gates.thresholds) {
+    if (!threshold.strategy.empty() && threshold.strategy != run.strategy) continue;
+    Gate& gate = run.gates.emplace_back(check(threshold, run));
+    if (threshold.part.empty()) std::tie(gate.metric, gate.limit) = std::tie(threshold.metric, threshold.limit);
+  }
 }
 
 bool fails_command(const Run& run, const Report& report) {
+  if (report.sizing) return is_unwanted_violation(run, report);  // it fails on purpose, to find the edge
   if (run.missed_a_gate()) return true;
   if (run.expected) return false;
   if (report.command == Command::explore && report.planned_runs > 1 && run.flawed) return false;
@@ -121,6 +161,10 @@ bool fails_command(const Run& run, const Report& report) {
 }
 
 int exit_code(const Report& report) {
+  for (const auto& run : report.runs) {
+    if (is_unwanted_violation(run, report)) return exit_violated;
+  }
+  if (report.sizing) return report.sizing->value ? exit_ok : exit_degraded;
   Verdict worst = Verdict::ok;
   bool any_good = false;
   for (const auto& run : report.runs) {
@@ -128,7 +172,6 @@ int exit_code(const Report& report) {
     if (fails_command(run, report)) worst = std::max(worst, run.verdict);
     any_good = any_good || run.expected || run.verdict == Verdict::ok;
   }
-  if (worst == Verdict::violated) return exit_violated;
   if (worst == Verdict::inconclusive) return exit_inconclusive;
   return worst == Verdict::degraded || !any_good ? exit_degraded : exit_ok;
 }

@@ -24,11 +24,21 @@ struct Expectation {
 };
 
 // metric, then one of < <= > >= = == !=, then a limit: "p99<50ms", "failure_rate<=1%", "deadlock=0".
+// Before the metric may stand "strategy:", and "endpoint." or "outcome.".
 struct Threshold {
   std::string text;
   std::string metric;
   std::string comparison;
   double limit = 0;
+  std::string strategy;
+  std::string part;
+};
+
+// What a threshold may name.
+struct GateNames {
+  Names outcomes;
+  Names strategies;
+  Names endpoints;
 };
 
 struct Gates {
@@ -38,7 +48,7 @@ struct Gates {
 
 // Both throw UsageError, so that a misspelt gate never passes.
 Expectation parse_expectation(const std::string& text, const Names& strategies);
-Threshold parse_threshold(const std::string& text, const Names& outcomes);
+Threshold parse_threshold(const std::string& text, const GateNames& names);
 
 void apply_gates(const Gates& gates, Run& run);
 

@@ -39,6 +39,16 @@ bool Run::missed_a_gate() const {
   return std::any_of(gates.begin(), gates.end(), [](const Gate& gate) { return !gate.passed; });
 }
 
+std::string Run::shortfall() const {
+  Names parts;
+  if (verdict != Verdict::ok) parts.push_back(fmt::format("{}: {}", name_of(verdict), reason));
+  for (const auto& gate : gates) {
+    if (!gate.passed) parts.push_back(fmt::format("missed {} ({})", gate.text, gate.actual));
+  }
+  if (load && load->arrivals && !load->arrivals->kept) parts.emplace_back("the rate was not kept");
+  return join(parts, "; ");
+}
+
 std::string Run::label() const {
   std::string text = strategy;
   for (const auto& [name, value] : varied) {

@@ -149,6 +149,7 @@ struct StatementFigures {
 // What one row or lock allows, since it has one holder at a time.
 struct Ceiling {
   std::string what;
+  bool is_row = false;
   std::string taken_by;
   double held_ms = 0;
   double share = 0;  // of the requests, those that take it
@@ -177,6 +178,8 @@ struct Gate {
   std::string text;
   bool passed = false;
   std::string actual;
+  std::string metric;  // of a threshold on the whole run, for charts to draw its limit
+  double limit = 0;
 };
 
 struct Run {
@@ -189,6 +192,7 @@ struct Run {
   Fields settings;
   Fields parameters;
   Fields varied;
+  std::string isolation;  // empty where a real application chooses its own
 
   Verdict verdict = Verdict::inconclusive;
   std::string reason;
@@ -206,6 +210,8 @@ struct Run {
     return exploration && exploration->finding ? &*exploration->finding : nullptr;
   }
   [[nodiscard]] bool missed_a_gate() const;
+  // Why it cannot be recommended. Empty if it is ok, meets its gates and keeps its rate.
+  [[nodiscard]] std::string shortfall() const;
 
   // "pessimistic", or "pessimistic workers=8" in a sweep.
   [[nodiscard]] std::string label() const;
@@ -223,12 +229,20 @@ struct ServerDescription {
   std::string kept_database;
 };
 
+// The last value of an option or parameter that passes.
+struct Sizing {
+  std::string name;
+  std::optional<int64_t> value;
+  std::string explanation;
+};
+
 struct Report {
   Command command = Command::run;
   ServerDescription server;
   Names axes;
   std::vector<Run> runs;
   std::vector<std::pair<std::string, std::string>> unavailable;  // strategy and reason
+  std::optional<Sizing> sizing;
   size_t planned_runs = 0;
   std::string cut_short;  // why runs are missing or partial, if they are
 };

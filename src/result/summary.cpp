@@ -6,6 +6,39 @@
 #include <set>
 
 namespace locktest {
+namespace {
+
+// Single runs of one setting differ by about this much. Repeats show their own spread.
+bool is_noise(const Spread& larger, const Spread& smaller, size_t repeats, bool of_latency) {
+  const double noise = repeats >= 3 ? 1.03 : of_latency ? 1.5 : 1.15;
+  return larger.median < smaller.median * noise || larger.low <= smaller.high;
+}
+
+std::string change(const Spread& before, const Spread& after, size_t repeats, bool of_latency) {
+  if (before.median <= 0) return "cannot be compared";
+  const bool rose = after.median > before.median;
+  const bool noise = is_noise(rose ? after : before, rose ? before : after, repeats, of_latency);
+  const std::string_view judgement = rose == of_latency ? "worse, beyond the noise" : "better, beyond the noise";
+  return fmt::format("{:+.0f}% ({})", (after.median / before.median - 1) * 100, noise ? "within the noise" : judgement);
+}
+
+}  // namespace
+
+std::string Point::shortfall() const {
+  for (const Run* run : runs) {
+    if (std::string text = run->shortfall(); !text.empty()) return text;
+  }
+  return "";
+}
+
+const Gate* Point::missed_gate() const {
+  for (const Run* run : runs) {
+    for (const auto& gate : run->gates) {
+      if (!gate.passed) return &gate;
+    }
+  }
+  return nullptr;
+}
 
 const Run& Point::worst() const {
   return **std::max_element(runs.begin(), runs.end(),
@@ -58,17 +91,43 @@ std::vector<Point> points_of(const Report& report) {
   return points;
 }
 
+Names changes(const std::vector<Point>& points) {
+  const auto file_of = [](const Point& point) { return find_field(point.runs[0]->varied, "scenario")->shown(); };
+  Names lines;
+  for (const auto& after : points) {
+    if (file_of(after) == file_of(points[0])) continue;
+    const auto twin = std::find_if(points.begin(), points.end(), [&](const Point& each) {
+      return each.runs[0]->strategy == after.runs[0]->strategy && file_of(each) == file_of(points[0]);
+    });
+    const Point& before = twin == points.end() ? points[0] : *twin;
+    const size_t repeats = std::min(before.runs.size(), after.runs.size());
+    const bool same = before.worst().verdict == after.worst().verdict;
+    lines.push_back(fmt::format("{} against {}: {}successes a second {}, p99 {}{}.", after.runs[0]->label(),
+                                file_of(before),
+                                same ? "" : fmt::format("{} in place of {}; ", after.verdict(), before.verdict()),
+                                change(before.success_rate(), after.success_rate(), repeats, false),
+                                change(before.p99_seconds(), after.p99_seconds(), repeats, true),
+                                repeats < 3 ? "; --runs=5 would tell more" : ""));
+  }
+  return lines;
+}
+
 std::string conclusion(const std::vector<Point>& points) {
   std::vector<const Point*> right;
   std::set<double> rates;
   size_t repeats = 0;
   for (const auto& point : points) {
     const Run& run = point.worst();
-    if (run.verdict == Verdict::ok) right.push_back(&point);
+    if (point.shortfall().empty()) right.push_back(&point);
     rates.insert(run.load && run.load->arrivals ? run.load->arrivals->planned_rate : 0);
     repeats = std::max(repeats, point.runs.size());
   }
-  if (right.empty()) return "None stayed right without technical failures.";
+  if (right.empty()) {
+    const bool any_ok = std::any_of(points.begin(), points.end(),
+                                    [](const Point& each) { return each.worst().verdict == Verdict::ok; });
+    return any_ok ? "None is recommended: those that stayed right missed a gate or did not keep the rate."
+                  : "None stayed right without technical failures.";
+  }
   // Under one arrival rate all serve alike, and only their latency tells them apart.
   const bool by_latency = rates.size() == 1 && !rates.contains(0);
   std::vector<std::pair<Spread, const Run*>> ranked;
@@ -85,11 +144,9 @@ std::string conclusion(const std::vector<Point>& points) {
                              : fmt::format("{:.0f} successes a second", best.median),
                   winner->flawed ? " (marked flawed: it is right only under conditions like these)" : "");
   if (ranked.size() == 1) return named;
-  // Single runs of one setting differ by about this much. Repeats show their own spread.
-  const double noise = repeats >= 3 ? 1.03 : by_latency ? 1.5 : 1.15;
   const auto& [next, second] = ranked[1];
   const double lead = best.median / next.median;
-  if (lead < noise || best.low <= next.high) {
+  if (is_noise(best, next, repeats, by_latency)) {
     return fmt::format("{} Its lead over {} ({:.0f}%) is within the noise{}.", named, second->label(), (lead - 1) * 100,
                        repeats < 3 ? "; --runs=5 would tell more" : "");
   }

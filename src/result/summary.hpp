@@ -21,6 +21,10 @@ struct Point {
   // The first run with the worst verdict.
   [[nodiscard]] const Run& worst() const;
 
+  // Of the first run that cannot be recommended, if there is one.
+  [[nodiscard]] std::string shortfall() const;
+  [[nodiscard]] const Gate* missed_gate() const;
+
   // "ok", or "violated in 2 of 10".
   [[nodiscard]] std::string verdict() const;
 
@@ -34,7 +38,10 @@ struct Point {
 
 std::vector<Point> points_of(const Report& report);
 
-// Names the fastest point that stayed right, and says whether its lead can be trusted.
+// How each further scenario does beside the first, under the same strategy.
+Names changes(const std::vector<Point>& points);
+
+// Names the fastest point that has no shortfall, and says whether its lead can be trusted.
 std::string conclusion(const std::vector<Point>& points);
 
 }  // namespace locktest

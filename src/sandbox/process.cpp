@@ -85,9 +85,10 @@ Process::Process(const Names& command, const Home& home, const std::optional<Gue
       program_(guest ? guest->name : command.at(0)),
       log_(home.path() / (guest ? guest->log : "log")) {
   Names words{"sh", "-c", guard_script, "sh", home.path().string(), home.socket().parent_path().string()};
-  if (guest)
+  if (guest) {
     words = {
         "sh", "-c", guest_script, "sh", log_.string(), (home.path() / guest->output).string(), guest->folder.string()};
+  }
   words.insert(words.end(), command.begin(), command.end());
   Names environment = environment_with(guest ? guest->environment : Names());
 
@@ -123,8 +124,9 @@ Process::Process(const Names& command, const Home& home, const std::optional<Gue
 Process::~Process() {
   if (is_guest_ && !has_exited()) {
     kill(-id_, SIGTERM);
-    for (const auto deadline = RealClock::now() + 3s; !has_exited() && RealClock::now() < deadline;)
+    for (const auto deadline = RealClock::now() + 3s; !has_exited() && RealClock::now() < deadline;) {
       std::this_thread::sleep_for(2ms);
+    }
   }
   kill(-id_, SIGKILL);
   while (!status_ && waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {

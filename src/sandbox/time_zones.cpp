@@ -56,8 +56,10 @@ void load_time_zones(mysql::Server& server, const std::function<bool(const std::
   std::error_code ignored;
   for (const auto& entry : fs::recursive_directory_iterator(root, ignored)) {
     const std::string name = entry.path().lexically_relative(root).string();
-    if (name.starts_with("right/") || name.starts_with("posix") || !entry.is_regular_file(ignored) || !is_wanted(name))
+    if (name.starts_with("right/") || name.starts_with("posix") || !entry.is_regular_file(ignored) ||
+        !is_wanted(name)) {
       continue;
+    }
     const auto [zone, is_new] = ids.try_emplace(fs::canonical(entry.path(), ignored), ids.size() + 1);
     if (is_new && !add_zone(zone->first, zone->second, rows)) continue;
     rows.names.push_back(fmt::format("({}, {})", mysql::quote_text(name), zone->second));

@@ -133,8 +133,9 @@ void read_command(const Node& node, NameResolver& names, CallStep& step) {
 void read_captures(const Node& node, NameResolver& names, CallStep& step) {
   for (const auto& [name, where, how] : node.map("'capture'")) {
     how->allow_keys({"regex", "json"});
-    if (!is_name(name) || how->entries.size() != 1)
+    if (!is_name(name) || how->entries.size() != 1) {
       where.fail("write a capture as name: {{regex: ...}} or name: {{json: /pointer}}");
+    }
     CallStep::Capture& capture = step.captures.emplace_back();
     const std::string& text = how->entries[0].value->text("a capture");
     if (how->find("regex") != nullptr) {

@@ -28,17 +28,24 @@ class PathFinder {
     for (auto& path : paths) path.outcomes.insert(step.outcome);
   }
 
+  void add_guarded(const Statement& guard, const Steps& steps) {
+    add(steps);
+    const auto* end = steps.empty() ? nullptr : std::get_if<EndStep>(&steps.back().action);
+    if (end == nullptr) return;
+    for (auto& path : paths) path.guards.emplace(end->outcome, &guard);
+  }
+
   void add(const SqlStep& step) {
     use(step.statement);
-    add(step.if_none);
-    add(step.if_any);
+    add_guarded(step.statement, step.if_none);
+    add_guarded(step.statement, step.if_any);
     for (const auto& [code, steps] : step.on_error) add(steps);
   }
 
   void add(const DecisionStep& step) {
     use(step.query);
-    add(step.then);
-    add(step.otherwise);
+    add_guarded(step.query, step.then);
+    add_guarded(step.query, step.otherwise);
   }
 
   void add(const CallStep& step) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct Path {
   std::set<Slot> slots;
   std::set<Outcome> outcomes;  // those that its steps name, a lock's timeout aside
   std::set<const Statement*> statements;
+  std::multimap<Outcome, const Statement*> guards;  // whose result leads to that outcome
 };
 
 // Stops once there are more than `most`.

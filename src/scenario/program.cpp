@@ -65,8 +65,9 @@ void resolve_outside_steps(NameResolver& names, Program& program) {
     resolve_setup(part, names, program);
     for (const auto& entry : *part) {
       if (!program.application ||
-          !Tokens(entry.statement.text.substr(0, 200), true)[0].is_any({"create", "alter", "drop"}))
+          !Tokens(entry.statement.text.substr(0, 200), true)[0].is_any({"create", "alter", "drop"})) {
         continue;
+      }
       entry.statement.where.fail(
           "'setup' runs again before each run of a real application; put this under its 'schema'");
     }

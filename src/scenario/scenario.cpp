@@ -134,8 +134,9 @@ Scenario parse_scenario(std::string text, const fs::path& file) {
   scenario.setup = read_setup(section("setup"), file.parent_path());
   scenario.schema = read_setup(optional_node(section("application"), "schema"), file.parent_path());
   scenario.folder = fs::absolute(file).parent_path();
-  for (const auto& item : section("ignore").list("'ignore'"))
+  for (const auto& item : section("ignore").list("'ignore'")) {
     scenario.ignore.push_back(item->text("a table or column"));
+  }
   for (const auto& entry : section("bodies").map("'bodies'")) {
     scenario.bodies[entry.key] = read_body(*entry.value, file.parent_path());
   }

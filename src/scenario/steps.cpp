@@ -226,8 +226,9 @@ class StepCompiler {
   int endpoint(const Node* node) {
     if (node == nullptr) return -1;
     const std::string& name = node->text("'name'");
-    if (name.find_first_of(".:<>=! ") != std::string::npos)
+    if (name.find_first_of(".:<>=! ") != std::string::npos) {
       node->where.fail("a branch's name is one word, such as checkout");
+    }
     Names& endpoints = program_.endpoints;
     if (!contains(endpoints, name)) endpoints.push_back(name);
     return static_cast<int>(std::find(endpoints.begin(), endpoints.end(), name) - endpoints.begin());
@@ -393,8 +394,9 @@ void declare_outcomes(const Scenario& scenario, NameResolver& names, Program& pr
     names.outcome(busy->scalar, busy->where);
   }
   const auto declare = [&](const Node& steps) {
-    for (const auto& outcome : survey(scenario, steps, program.parameters).outcomes)
+    for (const auto& outcome : survey(scenario, steps, program.parameters).outcomes) {
       names.outcome(outcome.name, steps.where);
+    }
   };
   for (const auto& [name, body] : scenario.bodies) declare(*body.steps);
   for (const auto& strategy : scenario.strategies) declare(*strategy.steps);

@@ -34,10 +34,12 @@ void add_teams(const std::vector<Path>& paths, size_t users, std::vector<const P
 Draws draws_for(const Program& program, const Earlier& earlier, int64_t number) {
   Draws draws{.rand_seed = number};
   draw(program, search_seed, number, draws);
-  for (size_t i = 0; i < earlier.variables.size(); ++i)
+  for (size_t i = 0; i < earlier.variables.size(); ++i) {
     draws.variables[i] = earlier.variables[i].value_or(draws.variables[i]);
-  for (size_t i = 0; i < earlier.branches.size(); ++i)
+  }
+  for (size_t i = 0; i < earlier.branches.size(); ++i) {
     draws.branches[i] = earlier.branches[i].value_or(draws.branches[i]);
+  }
   return draws;
 }
 
@@ -68,6 +70,18 @@ bool CaseMaker::overlap(size_t first, size_t second) const {
   return variables[first].low <= variables[second].high && variables[second].low <= variables[first].high;
 }
 
+// Only variables over one range are likely to stand for the same kind of thing.
+int CaseMaker::clashes(int64_t value, const std::vector<int64_t>& before, const std::vector<int64_t>& avoid) const {
+  const size_t i = before.size();
+  const auto& variables = program_.variables;
+  int count = !avoid.empty() && avoid[i] == value ? 1000 : 0;
+  for (size_t j = 0; j < variables.size(); ++j) {
+    if (variables[j].low != variables[i].low || variables[j].high != variables[i].high) continue;
+    count += (j < i && before[j] == value ? 2 : 0) + (!avoid.empty() && avoid[j] == value ? 1 : 0);
+  }
+  return count;
+}
+
 // The wanted values, each moved on past those of the variables before it and past `avoid`, as far as its range allows.
 std::vector<int64_t> CaseMaker::distinct(const std::function<int64_t(size_t)>& wanted,
                                          const std::vector<int64_t>& avoid) const {
@@ -75,21 +89,10 @@ std::vector<int64_t> CaseMaker::distinct(const std::function<int64_t(size_t)>& w
   for (size_t i = 0; i < program_.variables.size(); ++i) {
     const Variable& variable = program_.variables[i];
     const int64_t direction = wanted(i) == variable.high ? -1 : 1;
-    const auto cost = [&](int64_t value) {
-      int clashes = !avoid.empty() && avoid[i] == value ? 1000 : 0;
-      for (size_t j = 0; j < program_.variables.size(); ++j) {
-        // Only variables over one range are likely to stand for the same kind of thing.
-        const bool same_range =
-            program_.variables[j].low == variable.low && program_.variables[j].high == variable.high;
-        if (same_range)
-          clashes += (j < i && values[j] == value ? 2 : 0) + (!avoid.empty() && avoid[j] == value ? 1 : 0);
-      }
-      return clashes;
-    };
     int64_t best = wanted(i);
     for (int64_t step = 1; step <= 2 * std::ssize(program_.variables); ++step) {
       const int64_t value = wrapped(variable, wanted(i) + direction * step);
-      if (cost(value) < cost(best)) best = value;
+      if (clashes(value, values, avoid) < clashes(best, values, avoid)) best = value;
     }
     values.push_back(best);
   }
@@ -167,8 +170,9 @@ void CaseMaker::add_pairwise(std::vector<Values>& all, const std::vector<size_t>
     const Variable& variable = variables[i];
     const auto add = [&](int64_t first, int64_t stride) {
       Values& values = all.emplace_back(equal(usual_));
-      for (size_t user = 0; user < users_; ++user)
+      for (size_t user = 0; user < users_; ++user) {
         values[i][user] = wrapped(variable, first + stride * static_cast<int64_t>(user));
+      }
     };
     for (const int64_t value : {variable.low, variable.low + (variable.span() - 1) / 2, variable.high}) add(value, 0);
     const int64_t lower = std::min(usual_[i], variable.high - 1);
@@ -193,39 +197,44 @@ Case CaseMaker::make(const std::vector<const Path*>& paths, const Values& values
   return made;
 }
 
+void CaseMaker::add_cases(const std::vector<const Path*>& team, std::multimap<size_t, Case>& by_rank) {
+  std::vector<size_t> shared;
+  std::vector<size_t> used;
+  for (size_t i = 0; i < program_.variables.size(); ++i) {
+    const auto count = std::count_if(team.begin(), team.end(), [&](const Path* path) { return uses(*path, i); });
+    if (apart_.contains(i) || program_.variables[i].span() == 1) continue;
+    if (count > 0) used.push_back(i);
+    if (count > 1) shared.push_back(i);
+  }
+  std::vector<Values> all = combinations(shared);
+  add_pairwise(all, used);
+  std::set<std::vector<std::vector<int64_t>>> seen;
+  for (const Values& values : all) {
+    const Case made = make(team, values);
+    std::vector<std::vector<int64_t>> key;
+    for (const auto& draws : made.draws) key.push_back(draws.variables);
+    // Users on one path who swap their values repeat a case, but for their numbers.
+    if (team.front() == team.back() && !team.front()->slots.contains(user_slot)) std::sort(key.begin(), key.end());
+    if (seen.insert(key).second) by_rank.emplace(seen.size(), made);
+  }
+  // A user's number can matter, so the branches also change places.
+  const bool numbered =
+      std::any_of(team.begin(), team.end(), [](const Path* path) { return path->slots.contains(user_slot); });
+  if (numbered && team.front() != team.back()) by_rank.emplace(2, make({team.rbegin(), team.rend()}, all[0]));
+  for (int64_t seed = 2; random_ && seed <= 6; ++seed) {
+    Case& seeded = by_rank.emplace(2, make(team, all[0]))->second;
+    for (size_t user = 0; user < users_; ++user) {
+      seeded.draws[user].rand_seed = seed + (seed % 2 == 0 ? std::ssize(team) * static_cast<int64_t>(user) : 0);
+    }
+  }
+}
+
 std::vector<Case> CaseMaker::fresh_cases() {
   std::vector<std::vector<const Path*>> teams;
   add_teams(paths_, users_, {}, teams);
   std::multimap<size_t, Case> by_rank;
   for (const auto& team : teams) {
-    std::vector<size_t> shared;
-    std::vector<size_t> used;
-    for (size_t i = 0; i < program_.variables.size(); ++i) {
-      const auto count = std::count_if(team.begin(), team.end(), [&](const Path* path) { return uses(*path, i); });
-      if (apart_.contains(i) || program_.variables[i].span() == 1) continue;
-      if (count > 0) used.push_back(i);
-      if (count > 1) shared.push_back(i);
-    }
-    std::vector<Values> all = combinations(shared);
-    add_pairwise(all, used);
-    std::set<std::vector<std::vector<int64_t>>> seen;
-    for (const Values& values : all) {
-      const Case made = make(team, values);
-      std::vector<std::vector<int64_t>> key;
-      for (const auto& draws : made.draws) key.push_back(draws.variables);
-      // Users on one path who swap their values repeat a case, but for their numbers.
-      if (team.front() == team.back() && !team.front()->slots.contains(user_slot)) std::sort(key.begin(), key.end());
-      if (seen.insert(key).second) by_rank.emplace(seen.size(), made);
-    }
-    // A user's number can matter, so the branches also change places.
-    const bool numbered =
-        std::any_of(team.begin(), team.end(), [](const Path* path) { return path->slots.contains(user_slot); });
-    if (numbered && team.front() != team.back()) by_rank.emplace(2, make({team.rbegin(), team.rend()}, all[0]));
-    for (int64_t seed = 2; random_ && seed <= 6; ++seed) {
-      Case& seeded = by_rank.emplace(2, make(team, all[0]))->second;
-      for (size_t user = 0; user < users_; ++user)
-        seeded.draws[user].rand_seed = seed + (seed % 2 == 0 ? std::ssize(team) * static_cast<int64_t>(user) : 0);
-    }
+    add_cases(team, by_rank);
     if (by_rank.size() > most_cases) break;
   }
   complete_ = complete_ && by_rank.size() <= most_cases;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -60,6 +61,8 @@ class CaseMaker {
   [[nodiscard]] Earlier repeating(const Path& path, const Draws& draws, int64_t requests) const;
 
  private:
+  void add_cases(const std::vector<const Path*>& team, std::multimap<size_t, Case>& by_rank);
+  [[nodiscard]] int clashes(int64_t value, const std::vector<int64_t>& before, const std::vector<int64_t>& avoid) const;
   using Values = std::vector<std::vector<int64_t>>;  // by variable, then by user
 
   [[nodiscard]] bool uses(const Path& path, size_t variable) const;

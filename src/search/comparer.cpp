@@ -1,6 +1,8 @@
 #include "search/comparer.hpp"
 
 #include <ctime>
+#include <iomanip>
+#include <sstream>
 
 #include "base/hash.hpp"
 #include "check/wording.hpp"
@@ -18,6 +20,17 @@ bool is_recent_epoch(std::string_view number) {
   return digits % 3 == 1 && std::abs(parse_integer(number.substr(0, 10)).value_or(0) - std::time(nullptr)) < two_years;
 }
 
+// Absent if the part is no time.
+std::optional<int64_t> seconds_of(std::string_view part) {
+  if (!contains(part, ':')) {
+    return !contains(part, '-') && is_recent_epoch(part) ? parse_integer(part.substr(0, 10)) : std::nullopt;
+  }
+  std::tm fields{};
+  std::istringstream text(fmt::format("{} {}", part.substr(0, 10), part.substr(11)));
+  text >> std::get_time(&fields, "%Y-%m-%d %H:%M:%S");
+  return timegm(&fields);
+}
+
 }  // namespace
 
 Comparer::Comparer(const Schema& schema, const Names& ignore) : schema_(schema), changeable_(changeable_forms) {
@@ -29,8 +42,9 @@ Comparer::Comparer(const Schema& schema, const Names& ignore) : schema_(schema),
       // An id too narrow for a range of its own cannot be told from an old one.
       const bool narrow_id =
           table.columns[column] == table.counter && !is_one_of(table.counter_type, {"int", "bigint"});
-      if (contains(ignore, known.emplace_back(table.name + "." + table.columns[column])) || narrow_id)
+      if (contains(ignore, known.emplace_back(table.name + "." + table.columns[column])) || narrow_id) {
         hidden_.emplace(i, column);
+      }
     }
   }
   for (const auto& name : ignore) {
@@ -41,15 +55,60 @@ Comparer::Comparer(const Schema& schema, const Names& ignore) : schema_(schema),
   }
 }
 
-Names Comparer::masked(size_t table, const Copies::Row& row, const Ids& ids) const {
+void Comparer::each_changeable(const Copies::Changes& changes,
+                               const std::function<void(std::string_view, Hash, int)>& visit) const {
+  for (const auto& [table, rows] : changes) {
+    for (const auto& [row, count] : ignored_.contains(table) ? decltype(rows)() : rows) {
+      for (size_t column = 0; column < row.size(); ++column) {
+        if (hidden_.contains({table, column})) continue;
+        static_cast<void>(changeable_.replace(row[column].shown(),
+                                              [&, place = mix(0, table, column), times = count](std::string_view part) {
+                                                visit(part, place, times);
+                                                return std::string();
+                                              }));
+      }
+    }
+  }
+}
+
+// Two runs read the clock at most the length of the search apart, so times that near each other count as one.
+Comparer::Labels Comparer::label_times(const Copies::Changes& first, const Copies::Changes& second,
+                                       int64_t slack) const {
+  std::set<std::pair<int64_t, std::string>> times;
+  for (const auto* changes : {&first, &second}) {
+    each_changeable(*changes, [&](std::string_view part, Hash /*place*/, int /*count*/) {
+      if (const auto seconds = seconds_of(part)) times.emplace(*seconds, part);
+    });
+  }
+  const int64_t near = std::time(nullptr) - began_ + slack;
+  Labels labels;
+  std::string label;
+  int64_t last = 0;
+  for (const auto& [seconds, text] : times) {
+    if (label.empty() || seconds - last > near) label = fmt::format("<about {}>", text.substr(0, 19));
+    last = seconds;
+    labels[text] = label;
+  }
+  return labels;
+}
+
+// A UUID stands for the columns that it has come into, which keeps equal ones apart from different ones.
+void Comparer::label_uuids(const Copies::Changes& changes, Labels& labels) const {
+  std::map<std::string, Hash> places;
+  each_changeable(changes, [&](std::string_view part, Hash place, int count) {
+    if (contains(part, '-') && !contains(part, ':')) places[std::string(part)] += place * static_cast<Hash>(count);
+  });
+  for (const auto& [uuid, sum] : places) labels[uuid] = fmt::format("<uuid {:04x}>", sum & 0xFFFF);
+}
+
+Names Comparer::masked(size_t table, const Copies::Row& row, const Labels& labels) const {
   const auto mask = [&](std::string_view part) -> std::string {
-    if (contains(part, '-')) return contains(part, ':') ? "<time>" : "<uuid>";
-    if (is_recent_epoch(part)) return "<time>";
+    if (const auto known = labels.find(part); known != labels.end()) return known->second;
+    if (contains(part, '-')) return "<uuid>";
     const int64_t offset = parse_integer(part).value_or(0) - Copies::first_separate_id;
     const auto owner = static_cast<size_t>(offset / Copies::separate_ids_per_table);
     if (offset < 0 || owner >= schema_.tables.size()) return std::string(part);
-    const auto known = ids.find(part);
-    return fmt::format("<new {}{}>", schema_.tables[owner].name, known == ids.end() ? "" : known->second);
+    return fmt::format("<new {}>", schema_.tables[owner].name);
   };
   Names cells;
   for (size_t column = 0; column < row.size(); ++column) {
@@ -61,21 +120,28 @@ Names Comparer::masked(size_t table, const Copies::Row& row, const Ids& ids) con
 }
 
 // A new id stands for its row, since two orders can hand out the same ids the other way round.
-std::map<size_t, Comparer::Rows> Comparer::normalised(const Copies::Changes& changes, bool follows_ids) const {
-  Ids ids;
+std::map<size_t, Comparer::Rows> Comparer::normalised(const Copies::Changes& changes, Labels labels,
+                                                      bool follows_ids) const {
+  if (follows_ids) label_uuids(changes, labels);
+  Labels ids;
   for (const auto& [table, rows] : changes) {
     const Names& columns = schema_.tables[table].columns;
     const auto id =
         static_cast<size_t>(std::find(columns.begin(), columns.end(), schema_.tables[table].counter) - columns.begin());
     for (const auto& [row, count] : rows) {
       if (!follows_ids || count < 0 || id == columns.size() || ignored_.contains(table)) continue;
-      ids[row[id].data] = fmt::format(" {:04x}", mix(0, join(masked(table, row, {}))) & 0xFFFF);
+      const Names cells = masked(table, row, labels);
+      if (cells[id] == "<new>") {
+        ids[row[id].data] = fmt::format("<new {} {:04x}>", schema_.tables[table].name, mix(0, join(cells)) & 0xFFFF);
+      }
     }
   }
+  labels.merge(ids);
   std::map<size_t, Rows> tables;
   for (const auto& [table, rows] : changes) {
-    for (const auto& [row, count] : ignored_.contains(table) ? decltype(rows)() : rows)
-      tables[table][masked(table, row, ids)] += count;
+    for (const auto& [row, count] : ignored_.contains(table) ? decltype(rows)() : rows) {
+      tables[table][masked(table, row, labels)] += count;
+    }
   }
   return tables;
 }
@@ -83,12 +149,14 @@ std::map<size_t, Comparer::Rows> Comparer::normalised(const Copies::Changes& cha
 void Comparer::learn(const Copies::Changes& first, const Copies::Changes& second) {
   std::map<std::tuple<size_t, size_t, std::string>, int> surplus;
   std::map<size_t, int> rows_apart;
+  const Labels times = label_times(first, second, 1);
   for (const auto& [changes, sign] : {std::pair{&first, 1}, {&second, -1}}) {
-    for (const auto& [table, rows] : normalised(*changes, false)) {
+    for (const auto& [table, rows] : normalised(*changes, times, false)) {
       for (const auto& [cells, count] : rows) {
         rows_apart[table] += sign * count;
-        for (size_t column = 0; column < cells.size(); ++column)
+        for (size_t column = 0; column < cells.size(); ++column) {
           surplus[{table, column, cells[column]}] += sign * count;
+        }
       }
     }
   }
@@ -108,8 +176,9 @@ Difference Comparer::describe(size_t index, const Rows& surplus) const {
   for (size_t column = 0; column < table.columns.size(); ++column) {
     std::map<std::string, int> values;
     for (const auto& [cells, count] : surplus) values[cells[column]] += count;
-    if (std::any_of(values.begin(), values.end(), [](const auto& value) { return value.second != 0; }))
+    if (std::any_of(values.begin(), values.end(), [](const auto& value) { return value.second != 0; })) {
       differing.push_back(column);
+    }
   }
   for (const auto& [cells, count] : surplus) balance += count;
   if (balance == 0 && differing.size() == 1) difference.ignore += "." + table.columns[differing[0]];
@@ -127,8 +196,9 @@ Difference Comparer::describe(size_t index, const Rows& surplus) const {
 }
 
 std::vector<Difference> Comparer::compare(const Copies::Changes& got, const Copies::Changes& wanted) const {
-  std::map<size_t, Rows> surplus = normalised(got, true);
-  for (const auto& [table, rows] : normalised(wanted, true)) {
+  const Labels times = label_times(got, wanted, 30);
+  std::map<size_t, Rows> surplus = normalised(got, times, true);
+  for (const auto& [table, rows] : normalised(wanted, times, true)) {
     for (const auto& [cells, count] : rows) surplus[table][cells] -= count;
   }
   std::vector<Difference> differences;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <ctime>
+
+#include "base/hash.hpp"
 #include "base/pattern.hpp"
 #include "database/copies.hpp"
 #include "result/result.hpp"
@@ -21,14 +24,21 @@ class Comparer {
   [[nodiscard]] const Names& learnt() const { return learnt_; }
 
  private:
-  using Ids = std::map<std::string, std::string, std::less<>>;  // what each new id stands for
+  using Labels = std::map<std::string, std::string, std::less<>>;  // what each new id stands for
   using Rows = std::map<Names, int>;
 
-  [[nodiscard]] Names masked(size_t table, const Copies::Row& row, const Ids& ids) const;
-  [[nodiscard]] std::map<size_t, Rows> normalised(const Copies::Changes& changes, bool follows_ids) const;
+  // With each time, UUID and long number: a hash of its table and column, and how often its row has come.
+  void each_changeable(const Copies::Changes& changes,
+                       const std::function<void(std::string_view, Hash, int)>& visit) const;
+  [[nodiscard]] Labels label_times(const Copies::Changes& first, const Copies::Changes& second, int64_t slack) const;
+  void label_uuids(const Copies::Changes& changes, Labels& labels) const;
+  [[nodiscard]] Names masked(size_t table, const Copies::Row& row, const Labels& labels) const;
+  [[nodiscard]] std::map<size_t, Rows> normalised(const Copies::Changes& changes, Labels labels,
+                                                  bool follows_ids) const;
   [[nodiscard]] Difference describe(size_t table, const Rows& surplus) const;
 
   const Schema& schema_;
+  std::time_t began_ = std::time(nullptr);
   std::set<std::pair<size_t, size_t>> hidden_;  // table and column
   TableSet ignored_;
   Names learnt_;

@@ -15,8 +15,9 @@ void Coverage::add(const Trace& trace, const Program& program) {
     if (event.type == Event::Type::incident && event.incident >= Incident::holder_killed) {
       faults_.insert(static_cast<Fault>(index_of(event.incident) - index_of(Incident::holder_killed)));
     }
-    if (event.type == Event::Type::sent && operation.kind != Operation::Kind::call && program.application)
+    if (event.type == Event::Type::sent && operation.kind != Operation::Kind::call && program.application) {
       statements.push_back(event);
+    }
     if (event.type != Event::Type::answered || operation.kind != Operation::Kind::sql) continue;
     // A write that matches no row has not been put to the test.
     if (event.answer.count > 0 || !operation.statement->writes_only_table) {

@@ -12,6 +12,7 @@ class Coverage {
   // The outcomes and statements of these paths that none did.
   [[nodiscard]] Names unreached(const std::vector<Path>& paths, const Program& program) const;
 
+  [[nodiscard]] bool met(const std::string& outcome) const { return outcomes_.contains(outcome); }
   [[nodiscard]] bool any_success() const { return any_success_; }
   [[nodiscard]] bool met(Fault fault) const { return faults_.contains(fault); }
   // Users waited for each other inside the application, and their statements never interleaved.

@@ -1,6 +1,32 @@
 #include "search/edges.hpp"
 
 namespace locktest::search {
+namespace {
+
+// Whether it sets a bound on a count, a sum, a value that was read, or a column that the path assigns.
+bool is_moving_limit(const Statement& guard, const Path& path) {
+  const auto has = [](std::string_view text, std::string_view part) { return text.find(part) != std::string::npos; };
+  if (!has(guard.text, " < ") && !has(guard.text, " > ") && !has(guard.text, "<= ") && !has(guard.text, ">= ")) {
+    return false;
+  }
+  if (!guard.reads_table() || guard.words.contains("count") || guard.words.contains("sum")) return true;
+  return std::any_of(path.statements.begin(), path.statements.end(), [&](const Statement* write) {
+    const std::string sql = lower(one_line(write->text));
+    const size_t set = std::min(sql.find(" set "), sql.size());
+    const std::string assignments = sql.substr(set, sql.find(" where ", set) - set);
+    return write->table == guard.table &&
+           std::any_of(guard.words.begin(), guard.words.end(),
+                       [&](const std::string& word) { return has(assignments, " " + word + " ="); });
+  });
+}
+
+}  // namespace
+
+std::set<Outcome> EdgeFinder::out_of_reach() const {
+  std::set<Outcome> left = approached_;
+  std::erase_if(left, [&](Outcome outcome) { return reached_.contains(outcome); });
+  return left;
+}
 
 std::set<Outcome> refusals_of(const Path& path, const Program& program) {
   std::set<Outcome> refusals = path.outcomes;
@@ -16,7 +42,10 @@ std::vector<Case> EdgeFinder::find(const std::set<Outcome>& refusals) {
   for (const Path& path : maker_.paths()) {
     std::set<Outcome> own = refusals_of(path, program);
     std::erase_if(own, [&](Outcome outcome) { return !refusals.contains(outcome); });
-    if (!own.empty()) walk(maker_.repeating(path, maker_.alike(path).draws[0], bound(most_repeats)), own, 1);
+    if (own.empty() || walk(maker_.repeating(path, maker_.alike(path).draws[0], bound(most_repeats)), own, 1)) continue;
+    for (const auto& [outcome, guard] : path.guards) {
+      if (own.contains(outcome) && is_moving_limit(*guard, path)) approached_.insert(outcome);
+    }
   }
   const bool draws_differ =
       maker_.paths().size() > 1 || std::any_of(program.variables.begin(), program.variables.end(),
@@ -26,8 +55,8 @@ std::vector<Case> EdgeFinder::find(const std::set<Outcome>& refusals) {
   return std::exchange(cases_, {});
 }
 
-// It stops once `patience` requests in a row have changed nothing.
-void EdgeFinder::walk(Earlier earlier, const std::set<Outcome>& refusals, int64_t patience) {
+// It stops once `patience` requests in a row have changed nothing. False if it ran out of requests first.
+bool EdgeFinder::walk(Earlier earlier, const std::set<Outcome>& refusals, int64_t patience) {
   const Program& program = testbed_.program;
   std::set<Outcome> sought = refusals;
   std::optional<Draws> last_success;
@@ -43,8 +72,9 @@ void EdgeFinder::walk(Earlier earlier, const std::set<Outcome>& refusals, int64_
         if (!contains(cases_, edge)) cases_.push_back(std::move(edge));
       }
     }
-    if (request.changed && program.is_success(request.outcome))
+    if (request.changed && program.is_success(request.outcome)) {
       std::tie(last_success, before_it) = std::pair(request.draws, served);
+    }
     ++served;
     idle = request.changed && program.is_success(request.outcome) ? 0 : idle + 1;
     // Once every refusal has its edge, more of the same add little.
@@ -53,6 +83,7 @@ void EdgeFinder::walk(Earlier earlier, const std::set<Outcome>& refusals, int64_
     return !sought.empty() && wants_more && idle < patience &&
            program.type_of(request.outcome).kind != OutcomeKind::technical;
   });
+  return served < earlier.requests;
 }
 
 }  // namespace locktest::search

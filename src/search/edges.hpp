@@ -16,13 +16,16 @@ class EdgeFinder {
   std::vector<Case> find(const std::set<Outcome>& refusals);
 
   [[nodiscard]] const std::set<Outcome>& reached() const { return reached_; }
+  // The refusals whose limit the requests were still moving towards when the walk ended.
+  [[nodiscard]] std::set<Outcome> out_of_reach() const;
 
  private:
-  void walk(Earlier earlier, const std::set<Outcome>& refusals, int64_t patience);
+  bool walk(Earlier earlier, const std::set<Outcome>& refusals, int64_t patience);
 
   Testbed& testbed_;
   const CaseMaker& maker_;
   std::set<Outcome> reached_;
+  std::set<Outcome> approached_;
   std::vector<Case> cases_;
 };
 

@@ -31,12 +31,13 @@ Case without_fault(Case of) {
 
 Fields values_of(const Program& program, const Draws& draws) {
   Fields values;
-  for (size_t i = 0; i < draws.variables.size(); ++i)
+  for (size_t i = 0; i < draws.variables.size(); ++i) {
     values.emplace_back(program.variables[i].name, Value::of(draws.variables[i]));
+  }
   return values;
 }
 
-std::string describe(const Earlier& earlier, const Program& program) {
+std::string describe_start(const Earlier& earlier, const Program& program) {
   if (earlier.requests == 0) return "";
   Fields values;
   for (size_t i = 0; i < earlier.variables.size(); ++i) {
@@ -71,6 +72,34 @@ Judge::Judge(Testbed& testbed, bool by_serial_orders) : testbed_(testbed) {
   }
 }
 
+void Judge::choose_ids(const std::vector<Case>& cases) {
+  const Program& program = testbed_.program;
+  const auto& tables = testbed_.schema().tables;
+  if (!comparer_ || std::all_of(tables.begin(), tables.end(), [](const auto& each) { return each.counter.empty(); })) {
+    return;
+  }
+  bool failed = false;
+  const auto outline = [&] {
+    Hash hash = 0;
+    for (const Case& each : cases) {
+      const Trace trace = testbed_.run(each, in_turn(everyone(each)));
+      failed = failed || trace.tally.failures() > 0;
+      for (const Outcome outcome : trace.outcomes) hash = mix(hash, outcome);
+      for (const Event& event : trace.history) {
+        if (event.type != Event::Type::answered || event.operation.statement == nullptr || program.application) {
+          continue;
+        }
+        hash = mix(hash, event.operation.statement->text, event.answer.count, event.answer.error);
+      }
+    }
+    return hash;
+  };
+  const Hash with_large_ids = outline();
+  if (program.application && !failed) return;
+  testbed_.separate_ids(false);
+  if (outline() == with_large_ids) testbed_.separate_ids(true);
+}
+
 // An invariant that fails before any request and in a serial order is a goal for the whole run.
 void Judge::set_aside_goals(Inspection& inspection, bool serial) {
   for (const auto& invariant : inspection.invariants) {
@@ -102,13 +131,16 @@ const Judge::Reference& Judge::reference(const Case& of, const std::vector<int>&
   Reference& made = references_[order];
   if (order.empty()) return made;
   std::vector<int> places;  // among those who take part
-  for (const int user : order)
+  for (const int user : order) {
     places.push_back(
         static_cast<int>(std::count_if(order.begin(), order.end(), [&](int other) { return other < user; })));
+  }
   const Trace trace = testbed_.run(of, in_turn(places), order);
   for (const int place : places) made.outcomes.push_back(trace.outcomes[static_cast<size_t>(place)]);
   made.changes = testbed_.changes();
   if (references_.size() == 1) {
+    // An id of the table's own cannot be recognised, but what is made of it changes with it.
+    if (!testbed_.separates_ids()) testbed_.skip_an_id_next();
     testbed_.run(of, in_turn(places), order);
     comparer_->learn(made.changes, testbed_.changes());
   }
@@ -169,7 +201,7 @@ Finding Judge::explain(const Case& of, const Judged& judged) {
   Finding finding{.verdict = judged.verdict,
                   .serial = !of.fault && is_serial(trace.history),
                   .schedule = to_text({trace.steps, of}, program),
-                  .start = describe(of.earlier, program),
+                  .start = describe_start(of.earlier, program),
                   .parameters = program.parameters,
                   .timeline = timeline_of(trace.history, judged.verdict),
                   .tally = trace.tally,

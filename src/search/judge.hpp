@@ -33,6 +33,9 @@ class Judge {
   // What was left out of the judging.
   [[nodiscard]] Names notes() const;
 
+  // Goes back to the tables' own ids if large ones make these cases act otherwise, as where a code is made of one.
+  void choose_ids(const std::vector<Case>& cases);
+
  private:
   struct Reference {
     std::vector<Outcome> outcomes;  // in the order of serving

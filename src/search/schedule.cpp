@@ -116,8 +116,9 @@ Schedule parse_schedule(const std::string& text, const Program& program) try {
     if (values.empty() || values.mapped().size() != users) {
       throw UsageError("it no longer fits: it has no '{}' for each user", column.name);
     }
-    for (size_t user = 0; user < users; ++user)
+    for (size_t user = 0; user < users; ++user) {
       (of.draws[user].*column.list).push_back(column.parse(values.mapped()[user]));
+    }
     const auto earlier = given.extract("earlier." + column.name);
     (of.earlier.*column.earlier).push_back(earlier ? std::optional(column.parse(earlier.mapped()[0])) : std::nullopt);
   }

@@ -48,6 +48,7 @@ class Search {
   void replay_only(const Schedule& schedule) {
     // Both the goals and a real application's pace are learnt from serial orders.
     if (program_.application) check_repeatability();
+    choose_ids();
     Case serial = schedule.of;
     serial.fault.reset();
     judge_.run_in_turn(serial);
@@ -61,6 +62,7 @@ class Search {
 
   void take_samples() {
     constexpr size_t most_samples = 12;
+    if (options_.users == 1) choose_ids();
     for (const Path& path : std::span(maker_.paths()).first(std::min(maker_.paths().size(), most_samples))) {
       Case alone = maker_.alike(path);
       alone.draws.resize(1);
@@ -98,11 +100,30 @@ class Search {
     options_.on_progress("looking for the edges");
     EdgeFinder edges(testbed_, maker_);
     for (const Case& each : edges.find(refusals)) add_case(each);
+    out_of_reach_ = edges.out_of_reach();
     std::erase_if(refusals, [&](Outcome outcome) { return edges.reached().contains(outcome); });
     return refusals;
   }
 
+  // A check that only the last unit can fail has not been put to the test.
+  void doubt_far_limits() {
+    for (const Outcome outcome : out_of_reach_) {
+      const std::string& name = program_.type_of(outcome).name;
+      if (coverage_.met(name)) continue;
+      doubt(fmt::format("the limit behind {} lies further off than requests were repeated, so its edge was not raced",
+                        name),
+            "make the limit a parameter, and give it a small value under 'explore'");
+    }
+  }
+
+  void choose_ids() {
+    std::vector<Case> cases;
+    for (const Path& path : maker_.paths()) cases.push_back(maker_.alike(path));
+    judge_.choose_ids(cases);
+  }
+
   void find_ids() {
+    choose_ids();
     const std::vector<size_t> rare = maker_.rare_variables();
     const auto fails_serially = [&] {
       return std::any_of(maker_.paths().begin(), maker_.paths().end(), [&](const Path& path) {
@@ -212,8 +233,20 @@ class Search {
 
   void count(const Judged& judged) {
     coverage_.add(judged.trace, program_);
-    if (found_.schedules++ == 0 || judged.inspection.any(InvariantResult::Status::undecided))
+    if (found_.schedules++ == 0 || judged.inspection.any(InvariantResult::Status::undecided)) {
       found_.inspection = judged.inspection;
+    }
+  }
+
+  bool differs_only_by_jobs(const Inspection& inspection) {
+    const Names tables = tables_of(inspection);
+    const Names of_jobs = testbed_.background_tables();
+    const auto is_jobs = [&](const std::string& table) { return contains(of_jobs, table); };
+    if (tables.empty() || !std::all_of(tables.begin(), tables.end(), is_jobs)) return false;
+    doubt(
+        fmt::format("an order differs from the serial ones in `{}`, but a background job writes there too", tables[0]),
+        "turn the job off under 'env', write an invariant, or name the table under 'ignore'");
+    return true;
   }
 
   void visit(const Case& of, const Orders::Play& play) {
@@ -229,6 +262,7 @@ class Search {
                                            : open + 1,
                 "case"),
         counted(depth_, "preemption")));
+    if (differs_only_by_jobs(judged.inspection)) return;
     const auto has_same_tables = [&](const Finding& known) {
       return tables_of(known.inspection) == tables_of(judged.inspection);
     };
@@ -272,6 +306,7 @@ class Search {
   CaseMaker maker_;
   std::list<Searched> cases_;
   std::set<std::string> known_;
+  std::set<Outcome> out_of_reach_;
   size_t expected_cases_ = 0;
   int depth_ = 0;
   int64_t stop_at_ = INT64_MAX;
@@ -281,9 +316,10 @@ void note_doubts(const Coverage& coverage, const Settings& settings, const Optio
   if (found.doubt) return;
   if (!coverage.any_success()) found.doubt = {"no request succeeded", "the timeline shows what one request does"};
   for (const Fault fault : options.faults) {
-    if (!coverage.met(fault))
+    if (!coverage.met(fault)) {
       found.doubt = {fmt::format("--fault {} never struck", fault_names[index_of(fault)]),
                      "it strikes requests that write"};
+    }
   }
   // Across instances, only a lock outside them can keep requests apart.
   if (coverage.never_overlapped() && settings.instances == 1) {
@@ -306,6 +342,7 @@ void search(const Target& target, const Settings& settings, const Options& optio
     unreached = small.cover_floor();
     if (found.cases == 0) return;
     depth = small.go_deeper();
+    small.doubt_far_limits();
     paths = small.paths();
     if (!coverage.any_success() && !found.finding) small.take_samples();
   }

@@ -103,8 +103,9 @@ Hash State::inputs(int user, const Access& access, bool with_others_locks) const
   for (const size_t table : access.footprint->reads) {
     const bool locks = takes_locks(access, table);
     if (snapshot != snapshots_.end()) hash = mix(hash, version_of(snapshot->second.committed, table));
-    if (snapshot == snapshots_.end() || !snapshot->second.certain || locks)
+    if (snapshot == snapshots_.end() || !snapshot->second.certain || locks) {
       hash = mix(hash, version_of(committed_, table));
+    }
     if (access.footprint->numbers.contains(table)) hash = mix(hash, version_of(shared_, counter_of(table)));
     const bool sees_others = (locks && with_others_locks) || access.isolation == Isolation::read_uncommitted;
     for (const Entry& entry : entries_) {
@@ -143,8 +144,9 @@ Hash State::whole() const {
   for (const User& user : users_) {
     hash = mix(hash, user.past, user.stance->state, user.others_progressed && user.stance->state != Standing::done);
   }
-  for (const auto& [owner, snapshot] : snapshots_)
+  for (const auto& [owner, snapshot] : snapshots_) {
     hash = mix(hash, owner.first, owner.second, digest_of(snapshot.committed));
+  }
   return hash;
 }
 

@@ -45,20 +45,22 @@ Settings settings_for(Settings settings, const Program& program, int users) {
 }
 
 Testbed::Testbed(Database& its_database, Subject& subject, const Program& its_program, const Settings& its_settings,
-                 bool separates_ids)
+                 bool compares)
     : database(its_database),
       program(its_program),
       settings(its_settings),
       subject_(subject),
-      separates_ids_(separates_ids) {
+      compares_(compares),
+      separates_ids_(compares) {
   set_up(settings.users);
   starts_[{}] = {take(), Tally::of(program.outcomes)};
 }
 
 void Testbed::set_up(int64_t users) {
   subject_.set_up(users);
-  for (int64_t number = 1; number <= settings.users; ++number)
+  for (int64_t number = 1; number <= settings.users; ++number) {
     subject_.introduce({number, draws_for(program, {}, number)}, settings);
+  }
   if (copies_) {
     copies_->forget();
   } else {
@@ -74,11 +76,18 @@ void Testbed::set_up(int64_t users) {
       copies_suffice_ = copies_suffice_ && statement.effect != Statement::Effect::definition;
     }
     TableSet tracked = reach_.writes;
-    for (size_t i = 0; i < schema().tables.size() && (program.application || program.traits.sized_by_users); ++i)
+    for (size_t i = 0; i < schema().tables.size() && (program.application || program.traits.sized_by_users); ++i) {
       tracked.insert(i);
+    }
     copies_.emplace(database.server, schema(), tracked);
   }
   if (separates_ids_) copies_->separate_ids();
+}
+
+void Testbed::separate_ids(bool separates) {
+  if (separates_ids_) separated_ = starts_.at({}).tables;
+  separates_ids_ = separates;
+  starts_ = {{{}, {separates ? separated_ : copies_->with_natural_ids(separated_), Tally::of(program.outcomes)}}};
 }
 
 Copies::State Testbed::take() {
@@ -93,8 +102,9 @@ Copies::State Testbed::take() {
 void Testbed::restore(const Copies::State& tables) {
   database.server.settle();
   for (const auto& name : subject_.kept_tables()) {
-    if (const Schema::Table* table = schema().find(name))
+    if (const Schema::Table* table = schema().find(name)) {
       copies_->keep(static_cast<size_t>(table - schema().tables.data()));
+    }
   }
   subject_.restore([&](bool unseen_writes) {
     if (unseen_writes) copies_->forget();
@@ -152,8 +162,9 @@ Trace Testbed::run(const Case& of, const Orders::Play& play, const std::vector<i
     restore(start.tables);
   } else {
     serve(of.earlier, [](const Served& /*served*/) { return true; });
-    if (separates_ids_) copies_->take();
+    if (compares_) copies_->take();
   }
+  if (std::exchange(skips_an_id_, false)) copies_->skip_an_id();
   std::vector<User> users;
   for (size_t i = 0; i < of.draws.size(); ++i) {
     if (who.empty() || contains(who, static_cast<int>(i))) users.push_back({static_cast<int64_t>(i) + 1, of.draws[i]});

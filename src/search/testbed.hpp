@@ -27,7 +27,13 @@ class Testbed {
  public:
   // Runs the scenario's setup. With `separates_ids`, each table's new ids come from a range of their own.
   Testbed(Database& its_database, Subject& subject, const Program& its_program, const Settings& its_settings,
-          bool separates_ids);
+          bool compares);
+
+  // Where orders are compared, each table's new ids come from a range of its own, unless this says otherwise.
+  void separate_ids(bool separates);
+  [[nodiscard]] bool separates_ids() const { return separates_ids_; }
+  [[nodiscard]] Names background_tables() const { return subject_.background_tables(); }
+  void skip_an_id_next() { skips_an_id_ = true; }
 
   // Only the users in `who` take part, or with none all do.
   Trace run(const Case& of, const Orders::Play& play, const std::vector<int>& who = {});
@@ -71,7 +77,10 @@ class Testbed {
   const Start& start_of(const Earlier& earlier);
 
   Subject& subject_;
+  bool compares_;
   bool separates_ids_;
+  bool skips_an_id_ = false;
+  Copies::State separated_;
   std::optional<Footprints> footprints_;
   std::optional<Copies> copies_;
   Footprint reach_;

@@ -33,8 +33,9 @@ Flow Interpreter::execute(const SqlStep& step, const Steps*& reaction) {
                            !operation.shares_session && !simulator.settings.reorders_everything;
   }
   request_.send();
-  if (request_.user->draws.rand_seed != 0 && operation.footprint != nullptr && operation.footprint->is_random)
+  if (request_.user->draws.rand_seed != 0 && operation.footprint != nullptr && operation.footprint->is_random) {
     seed_rand();
+  }
   const mysql::Reply& reply = request_.query(operation.text);
   if (reply.error) {
     const mysql::Error error = simulator.surroundings.turns.timed_out(request_.worker)
@@ -116,8 +117,9 @@ void Interpreter::strike_holder() {
   };
   for_each_lease([&](const Claim& claim, const std::string& token) {
     simulator.renewer->freeze(token, true);
-    if (simulator.settings.time_stands_still && simulator.leases->release(claim.name, token))
+    if (simulator.settings.time_stands_still && simulator.leases->release(claim.name, token)) {
       simulator.locks.release(claim);
+    }
   });
   request_.pause(simulator.settings.faults.pause, Operation::Delay::until_alone);
   for_each_lease([&](const Claim& /*claim*/, const std::string& token) { simulator.renewer->freeze(token, false); });

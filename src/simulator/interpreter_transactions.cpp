@@ -65,8 +65,9 @@ Flow Interpreter::begin(const OpenTransaction& transaction) {
     reply = &request_.query(fmt::format("SET {}TRANSACTION ISOLATION LEVEL {}", by_autocommit ? "SESSION " : "",
                                         isolation_sql(transaction.isolation)));
   }
-  if (reply == nullptr || !reply->error)
+  if (reply == nullptr || !reply->error) {
     reply = &request_.query(by_autocommit ? "SET autocommit = 0" : "START TRANSACTION");
+  }
   const Flow failed = outcome_of(reply->error, "begin a transaction", Outcome::connection_lost);
   request_.answered(*reply);
   return failed;

@@ -227,10 +227,9 @@ void Lockstep::place(int user, int mover) {
   }
   for (auto& event : std::exchange(own.unlisted, {})) history_.push_back(std::move(event));
   position = {Position::State::waiting, own.operation, own.outcome};
-  std::string reason = own.state == Lane::State::hidden_wait ? "inside the application"
-                       : own.waits_for_row                   ? "for a row lock"
-                       : own.operation.kind == Kind::lock    ? "for the lock"
-                                                             : "for a metadata lock";
+  std::string reason = own.operation.kind == Kind::lock ? "for the lock" : "for a metadata lock";
+  if (own.waits_for_row) reason = "for a row lock";
+  if (own.state == Lane::State::hidden_wait) reason = "inside the application";
   Duration timeout = row_lock_timeout_;
   if (own.state == Lane::State::done || own.state == Lane::State::standing) {
     const bool may_block = own.state == Lane::State::standing && own.operation.timeout > Duration::zero() &&

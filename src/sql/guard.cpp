@@ -99,8 +99,9 @@ void note_created(const Tokens& tokens, Part part, Names& created) {
   }
   for (size_t at = part.first; at < part.end && tokens[part.first].is_any({"rename", "alter"}); ++at) {
     const bool renames = tokens[at].is("rename") || (tokens[at].is_any({"to", "as"}) && tokens[at - 1].is("rename"));
-    if (renames || (tokens[part.first].is("rename") && tokens[at].is("to")))
+    if (renames || (tokens[part.first].is("rename") && tokens[at].is("to"))) {
       created.push_back(lower(tokens[at + 1].name()));
+    }
   }
 }
 

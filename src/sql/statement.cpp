@@ -163,8 +163,9 @@ void scan(const Tokens& tokens, Statement& statement) {
 void classify(const Tokens& tokens, Statement& statement) {
   for (size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
-    if (token.kind < Kind::string || token.text.starts_with('"') || token.is("*"))
+    if (token.kind < Kind::string || token.text.starts_with('"') || token.is("*")) {
       statement.words.insert(lower(token.name()));
+    }
     statement.reads_session |= reads_session(token, tokens[i + 1]);
     statement.uses_session |= token.is_any({"@", "temporary"});
     statement.has_subquery |= i > 0 && token.is("select");

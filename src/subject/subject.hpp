@@ -63,7 +63,9 @@ class Subject {
   virtual std::unique_ptr<Execution> execute(const Settings& settings, const std::vector<User>& users,
                                              Footprints& footprints) = 0;
 
-  // Tables that it writes by itself, which are neither restored nor compared.
+  // Tables whose rows it changes by itself, apart from any request.
+  [[nodiscard]] virtual Names background_tables() const { return {}; }
+  // Tables that are neither restored nor compared.
   [[nodiscard]] virtual Names kept_tables() const { return {}; }
 };
 

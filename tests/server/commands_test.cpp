@@ -71,7 +71,7 @@ TEST_CASE("a sweep keeps its finished points when one fails or it is interrupted
 TEST_CASE("gates decide the exit code") {
   const std::string small = " --users=60 --stock=50 --no-explore --set work=1ms";
   check_has(server().text(0, "--strategy=none --expect violated" + small).out, "passed  expect violated");
-  check_has(server().text(4, "--strategy=none --expect ok" + small).out, "MISSED  expect ok (violated)");
+  check_has(server().text(1, "--strategy=none --expect ok" + small).out, "MISSED  expect ok (violated)");
   check_has(server().text(0, "--threshold 'sold_out=10' --threshold 'p99<10m'" + small).out,
             "passed  sold_out=10 (10)");
   check_has(
@@ -115,7 +115,7 @@ TEST_CASE("in Chromium the page fits a phone, follows dark mode, and loads and r
 <script>onload = () => { document.body.append([0, 1].map(i => {
   const page = frames[i].document;
   return [frames[i].getComputedStyle(page.body).backgroundColor, page.documentElement.scrollWidth <= 360, page.title != 'ran',
-          page.querySelectorAll('[src], [href], script').length, page.querySelectorAll('.heat td').length,
+          page.querySelectorAll('[src], [href], script').length, page.querySelectorAll('path.dot').length,
           page.querySelector('polyline').getBoundingClientRect().width > 100].join(' ');
 }).join(' / ')); };</script>)");
   const Finished browser = expect(

@@ -22,9 +22,9 @@ void run_command(const std::string& command, const std::string& shown) {
   if (contains(verdict_names, first_word)) CHECK(split_once(finished.out, ' ').first == first_word);
 }
 
-TEST_CASE("the commands and files that the docs show work") {
+void run_examples(const std::vector<fs::path>& pages) {
   int commands = 0;
-  for (const auto& page : pages()) {
+  for (const auto& page : pages) {
     const Names lines = split(read_file(page), '\n');
     for (auto line = lines.begin(); line + 1 != lines.end(); ++line) {
       if (*line == "```yaml") {
@@ -40,6 +40,21 @@ TEST_CASE("the commands and files that the docs show work") {
     }
   }
   CHECK(commands > 10);
+}
+
+TEST_CASE("the commands and files that the docs show work") { run_examples(pages()); }
+
+TEST_CASE("those of the first release still do") { run_examples({source_file("tests/cases/released.md")}); }
+
+TEST_CASE("no field of the first release's JSON is gone") {
+  const Json now = shell(
+                       "locktest compare --strategy=named-naive,atomic --users=40 --rate=400 --threshold deadlock=0 "
+                       "--expect named-naive=ok --format=json")
+                       .json();
+  for (const auto& field : split(trim(read_file(source_file("tests/expected/released-fields.txt"))), '\n')) {
+    CAPTURE(field);
+    CHECK(now.contains(Json::json_pointer(field)));
+  }
 }
 
 TEST_CASE("every link between pages leads somewhere") {

@@ -76,8 +76,9 @@ invariants:
   - name: the text parameter stayed text
     holds: EXISTS (SELECT 1 FROM v WHERE HEX(t) = '303037')
 )yaml");
-  for (const std::string mode : {"", "NO_BACKSLASH_ESCAPES"})
+  for (const std::string mode : {"", "NO_BACKSLASH_ESCAPES"}) {
     CHECK(server().run(0, file + "--users=8 --no-explore --set mode=" + mode)["success"] == 8);
+  }
 }
 
 TEST_CASE("steps react to rows and errors, and a refusal rolls back") {

@@ -68,8 +68,9 @@ std::set<std::string> final_states(search::Testbed& testbed, bool prunes, int64_
   search::Orders search(prunes, [&](const search::Orders::Play& play) {
     ++orders;
     std::set<std::string> parts;
-    for (const Outcome outcome : testbed.run(both, play).outcomes)
+    for (const Outcome outcome : testbed.run(both, play).outcomes) {
       parts.insert(fmt::format("{} ends {}", parts.size(), index_of(outcome)));
+    }
     for (const auto& [table, rows] : testbed.changes()) {
       for (const auto& [row, count] : rows) {
         std::string text = fmt::format("{} in {}:", count, table);

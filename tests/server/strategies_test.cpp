@@ -102,8 +102,9 @@ TEST_CASE("what show prints runs when it is saved") {
     expect(0, "locktest show " + name + " > shown.yaml");
     CHECK(server().run(0, "--scenario=shown.yaml --users=60")["strategy"] == (name == "event" ? "named-split" : name));
   }
-  for (const auto& strategy : built_in_strategies())
+  for (const auto& strategy : built_in_strategies()) {
     CHECK(parse_scenario(show_built_in(strategy.name), "s.yaml").strategies.at(0).name == strategy.name);
+  }
 }
 
 }  // namespace

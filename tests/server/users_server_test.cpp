@@ -70,6 +70,30 @@ TEST_CASE("a refused login, a missing privilege and a read-only server exit 3 wi
   server().check_no_leftovers();
 }
 
+TEST_CASE("a table that others make in a lent database during the run is left") {
+  server().sql("CREATE DATABASE borrowed");
+  Running running(server().command("-D borrowed --strategy=atomic --no-explore --rate=50 --duration=2s"));
+  eventually([] {
+    return server().value(
+               "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = 'borrowed' AND table_name = "
+               "'issued_coupon'") == "1" &&
+           server().value("SELECT COUNT(*) > 0 FROM borrowed.issued_coupon") == "1";
+  });
+  server().sql("CREATE TABLE borrowed.theirs (id INT PRIMARY KEY)");
+  running.wait();
+  CHECK(server().value(
+            "SELECT GROUP_CONCAT(table_name) FROM information_schema.tables WHERE table_schema = 'borrowed'") ==
+        "theirs");
+  server().sql("DROP DATABASE borrowed");
+}
+
+TEST_CASE("a server's own SQL mode does not change the verdict") {
+  server().sql("SET GLOBAL sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES'");
+  CHECK(server().run(0, quick)["success"] == 40);
+  CHECK(server().run(1, "explore --strategy=none")["verdict"] == "violated");
+  server().sql("SET GLOBAL sql_mode = DEFAULT");
+}
+
 TEST_CASE("pools that do not fit are refused with the numbers") {
   check_has(server().text(3, "--pool-size=5000").err,
             "needs 5013 connections (5010 in pools, 3 for locktest), but max_connections is 1450");
@@ -101,8 +125,9 @@ TEST_CASE("TLS and the server's default password method work, and REQUIRED never
   with_server({"--ssl-cert=" + (scratch() / "good.pem").string(), "--ssl-key=" + (scratch() / "good.key").string()},
               [&](const std::string& command) {
                 for (const char* mode :
-                     {"", "--ssl-mode=REQUIRED", "--ssl-ca=good.pem", "--ssl-mode=VERIFY_IDENTITY --ssl-ca=good.pem"})
+                     {"", "--ssl-mode=REQUIRED", "--ssl-ca=good.pem", "--ssl-mode=VERIFY_IDENTITY --ssl-ca=good.pem"}) {
                   CHECK(uses_tls(command + mode));
+                }
                 check_has(expect(3, command + "--ssl-mode=VERIFY_CA --ssl-ca=other.pem").err, "cannot connect");
               });
   with_server({"--loose-caching-sha2-password-auto-generate-rsa-keys=ON"}, [&](const std::string& command) {

@@ -56,7 +56,7 @@ TEST_CASE("a password is not repeated, even after a misspelt option") {
 
 TEST_CASE("the commands that need no server") {
   check_has(expect(0, "locktest --help").out, "locktest --strategy=named-split --users=1200");
-  check_has(expect(0, "locktest --version").out, "locktest 1.");
+  check_has(expect(0, "locktest --version").out, "locktest 2.");
   check_has(expect(0, "locktest list").out, "named-same-connection");
   check_has(expect(0, "locktest list --scenario=transfer").out, "as-they-come");
   write_file("complete.sh", expect(0, "locktest completion bash").out +

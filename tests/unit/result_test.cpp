@@ -95,7 +95,9 @@ TEST_CASE("activity keeps its counts in a bounded number of slices") {
 }
 
 bool passes(const std::string& threshold, Run run = clean_run()) {
-  apply_gates({.thresholds = {parse_threshold(threshold, {"success", "deadlock", "sold_out"})}}, run);
+  apply_gates(
+      {.thresholds = {parse_threshold(threshold, {{"success", "deadlock", "sold_out"}, {"mine", "other"}, {"read"}})}},
+      run);
   return !run.missed_a_gate();
 }
 
@@ -110,6 +112,19 @@ TEST_CASE("thresholds compare what they name") {
     CAPTURE(missed);
     CHECK_FALSE(passes(missed));
   }
+}
+
+TEST_CASE("a threshold can name a strategy, an endpoint or an outcome") {
+  Run run = clean_run();
+  run.load->endpoints = {{"read", run.tally, {120, 1, {1, 1, 1, 2, 3, 3}}}};
+  CHECK(passes("other:p99<1ms", run));
+  CHECK_FALSE(passes("mine:p99<3ms", run));
+  CHECK(passes("mine:read.p99<3ms", run));
+  CHECK_FALSE(passes("read.p99.9<3ms", run));
+  CHECK(passes("sold_out.throughput=20", run));
+  CHECK_FALSE(passes("deadlock.p99<1s", run));
+  check_has(refusal([&] { passes("raed.p99<1s"); }), "read");
+  check_has(refusal([&] { passes("mien:p99<1s"); }), "mine");
 }
 
 TEST_CASE("a misspelt or unmeasurable threshold never passes") {
@@ -137,7 +152,8 @@ TEST_CASE("exit codes") {
   CHECK(code(Command::compare, {ok, violated}) == 1);
   CHECK(code(Command::sweep, {flawed, degraded}) == 4);
   CHECK(code(Command::compare, {Run{.verdict = Verdict::violated, .expected = true}}) == 0);
-  CHECK(code(Command::run, {Run{.verdict = Verdict::violated, .gates = {Gate{}}}}) == 4);
+  CHECK(code(Command::run, {Run{.verdict = Verdict::violated, .gates = {Gate{}}}}) == 1);
+  CHECK(code(Command::compare, {ok, Run{.verdict = Verdict::ok, .gates = {Gate{}}}}) == 4);
 }
 
 TEST_CASE("the winner stayed right in every run, and a small lead is called noise") {

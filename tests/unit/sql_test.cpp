@@ -144,8 +144,9 @@ TEST_CASE("SQL that would bypass the engine is told which scope to use") {
     check_has(guard(sql, SqlRole::step), "'transaction' scope");
   }
   check_has(guard("TRUNCATE t", SqlRole::check), "may read but not write");
-  for (const char* sql : {"SAVEPOINT a", "ROLLBACK TO SAVEPOINT a", "RELEASE SAVEPOINT a", "SELECT 'COMMIT'"})
+  for (const char* sql : {"SAVEPOINT a", "ROLLBACK TO SAVEPOINT a", "RELEASE SAVEPOINT a", "SELECT 'COMMIT'"}) {
     CHECK(guard(sql, SqlRole::step) == "accepted");
+  }
 }
 
 TEST_CASE("a statement's effect and columns are told from its text") {

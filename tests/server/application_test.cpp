@@ -1,0 +1,72 @@
+#include "support/server.hpp"
+
+namespace locktest::test {
+namespace {
+
+// Options for a scenario with these strategies, on the service of tests/application.
+std::string shop(const std::string& strategies, const std::string& start = "exec " LOCKTEST_SHOP) {
+  return scenario(fmt::format(R"(
+parameters: {{stock: 1}}
+application:
+  {}
+  schema:
+    - CREATE TABLE coupon (id INT PRIMARY KEY, stock INT NOT NULL)
+    - CREATE TABLE issued (id INT AUTO_INCREMENT PRIMARY KEY, coupon INT NOT NULL)
+setup:
+  - INSERT INTO coupon VALUES (1, :stock)
+strategies:
+{}
+)",
+                              start.empty() ? "" : "start: " + start, strategies));
+}
+
+const char* const endpoints = R"(
+  fixed: [{http: POST /fixed, on-status: {409: sold_out}}]
+  broken: [{http: POST /broken, on-status: {409: sold_out}, headers: {Authorization: Bearer hush}}]
+  idle: [http: POST /idle]
+  crash: [http: POST /crash]
+)";
+
+TEST_CASE("a race in a real application is found with no invariant, and replayed on a new start") {
+  const Finished found = expect(1, "locktest explore --strategy=broken,fixed --format=json " + shop(endpoints));
+  const Json runs = found.json()["runs"];
+  CHECK(runs[0]["verdict"] == "violated");
+  CHECK(runs[1]["verdict"] == "ok");
+  check_has(found.out, "UPDATE coupon SET stock = 0");
+  CHECK_FALSE(has(found.out, "hush"));
+  CHECK_FALSE(has(found.out, "crumbs"));
+  expect(1, runs[0]["finding"]["replay"]);
+}
+
+TEST_CASE("load on two copies of an application issues just the stock") {
+  const Json run =
+      expect(0, "locktest --users=60 --stock=50 --workers=6 --instances=2 --format=json " + shop(endpoints)).run();
+  CHECK(run["outcomes"] == Json{{"success", 50}, {"sold_out", 10}});
+}
+
+TEST_CASE("commands race, and get their values as text") {
+  const std::string steps =
+      "  issue: [{command: [" LOCKTEST_SHOP ", /broken, '$(touch ran); touch ran'], on-exit: {2: sold_out}}]";
+  expect(1, "locktest explore " + shop(steps, ""));
+  CHECK_FALSE(fs::exists(scratch() / "ran"));
+}
+
+TEST_CASE("an application that sends no SQL here is not loaded, and its children end") {
+  const std::string start = "sleep 600 & echo $! > child; exec " LOCKTEST_SHOP;
+  check_has(expect(3, "locktest --strategy=idle " + shop(endpoints, start)).err, "DB_PORT");
+  const fs::path status = fs::path("/proc") / trim(read_file("child")) / "status";
+  eventually([&] { return !fs::exists(status) || has(shell("cat " + status.string()).out, "zombie"); });
+}
+
+TEST_CASE("an application that dies shows the end of its output") {
+  check_has(expect(3, "locktest --strategy=crash " + shop(endpoints)).err, "on fire");
+  check_has(expect(3, "locktest " + shop(endpoints, "echo no such jar; exit 1")).err, "no such jar");
+}
+
+TEST_CASE("what cannot apply to an application is refused") {
+  check_has(expect(2, "locktest --pool-size=4 " + shop(endpoints)).err, "'env'");
+  check_has(expect(2, "locktest -S nowhere.sock " + shop(endpoints)).err, "throw-away");
+}
+
+}  // namespace
+}  // namespace locktest::test
