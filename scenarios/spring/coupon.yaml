@@ -26,7 +26,7 @@ strategies:
   named-requires-new: [{http: "POST /named-requires-new?user=:user", on-status: *statuses}]
   named-single: [{http: "POST /named-single?user=:user", on-status: *statuses}]
   pessimistic: [{http: "POST /pessimistic?user=:user", on-status: *statuses}]
-  optimistic: [{http: "POST /optimistic?user=:user", on-status: *statuses}]
+  optimistic: [retry: [{http: "POST /optimistic?user=:user", on-status: *statuses}]]
   atomic: [{http: "POST /atomic?user=:user", on-status: *statuses}]
 
 observe: SELECT stock AS remaining, (SELECT COUNT(*) FROM peer_user_coupon) AS issued FROM peer_coupon

@@ -100,8 +100,10 @@ void SymptomChecker::answered(Request& request, const Operation& operation, cons
 
 void SymptomChecker::locked(Request& request, const Operation& operation) {
   Lock lock{lock_key(operation), operation.connection, {seen_, operation.statement}};
-  const bool again = find_last(request.locks, [&](const Lock& held) { return held.name == lock.name; }) != nullptr;
-  if (!again && holders_[lock.name]++ > 0) flag(request, Symptom::two_holders, lock.taken);
+  const int64_t holds = std::count_if(request.locks.begin(), request.locks.end(),
+                                      [&](const Lock& held) { return held.name == lock.name; });
+  evidence_.lock_depth = std::max(evidence_.lock_depth, holds + 1);
+  if (holds == 0 && holders_[lock.name]++ > 0) flag(request, Symptom::two_holders, lock.taken);
   request.locks.push_back(std::move(lock));
   for (auto& transaction : request.transactions) transaction.snapshot_predates_lock = transaction.has_snapshot;
 }

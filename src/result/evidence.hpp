@@ -99,6 +99,8 @@ struct Evidence {
   int64_t& operator[](Symptom symptom) { return counts[index_of(symptom)]; }
   int64_t operator[](Symptom symptom) const { return counts[index_of(symptom)]; }
 
+  int64_t lock_depth = 0;  // the most holds that one holder had of one lock
+
   [[nodiscard]] bool lock_failed_to_exclude() const {
     return (*this)[Symptom::two_holders] + (*this)[Symptom::lease_expired] + (*this)[Symptom::lock_connection_lost] > 0;
   }

@@ -110,7 +110,8 @@ struct Exploration {
   Fields parameters;      // those that the scenario's 'explore' changed
   int64_t schedules = 0;  // the orders that were run; the others could only repeat them
   int64_t cases = 0;
-  int depth = -1;  // every order with at most this many preemptions was covered
+  int depth = -1;          // every order with at most this many preemptions was covered
+  int64_t lock_depth = 0;  // as in Evidence, for a real application
   bool exhausted = false;
   bool replayed = false;
   std::string interrupted;         // why it was cut short, if it was

@@ -3,13 +3,17 @@
 namespace locktest::search {
 namespace {
 
-// Whether it sets a bound on a count, a sum, a value that was read, or a column that the path assigns.
+// Whether it sets a bound on a count, a sum, a value that was read, or a column that the path assigns. A check
+// that locks what it reads leaves no gap at the limit.
 bool is_moving_limit(const Statement& guard, const Path& path) {
   const auto has = [](std::string_view text, std::string_view part) { return text.find(part) != std::string::npos; };
   if (!has(guard.text, " < ") && !has(guard.text, " > ") && !has(guard.text, "<= ") && !has(guard.text, ">= ")) {
     return false;
   }
-  if (!guard.reads_table() || guard.words.contains("count") || guard.words.contains("sum")) return true;
+  const auto reads_unlocked = [](const Statement* each) { return each->reads_table() && !each->locks_rows(); };
+  if (!guard.reads_table()) return std::any_of(path.statements.begin(), path.statements.end(), reads_unlocked);
+  if (guard.words.contains("count") || guard.words.contains("sum")) return true;
+  if (guard.locks_rows()) return false;
   return std::any_of(path.statements.begin(), path.statements.end(), [&](const Statement* write) {
     const std::string sql = lower(one_line(write->text));
     const size_t set = std::min(sql.find(" set "), sql.size());

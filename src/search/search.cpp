@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "check/symptoms.hpp"
 #include "database/time_limit.hpp"
 #include "search/coverage.hpp"
 #include "search/edges.hpp"
@@ -233,6 +234,11 @@ class Search {
 
   void count(const Judged& judged) {
     coverage_.add(judged.trace, program_);
+    if (program_.application) {
+      SymptomChecker checker;
+      for (const Event& event : judged.trace.history) checker.add(event);
+      found_.lock_depth = std::max(found_.lock_depth, checker.evidence().lock_depth);
+    }
     if (found_.schedules++ == 0 || judged.inspection.any(InvariantResult::Status::undecided)) {
       found_.inspection = judged.inspection;
     }
