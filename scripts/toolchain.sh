@@ -63,12 +63,14 @@ install_with_apt() {
 
 install_with_conda() {
   cmp -s "$root/environment.yml" "$conda_prefix/environment.yml" && return
-  local conda command=(env create)
+  local conda packages
   conda=$(find_conda) || fail "found no micromamba, mamba or conda on PATH"
   echo "locktest: installing MySQL 8.4, Valkey, the libraries and a compiler into $conda_prefix" >&2
-  [[ $conda != *mamba ]] || command+=(--yes)
+  # Only the command line keeps Miniconda from asking its own channels.
+  mapfile -t packages < <(sed '1,/^dependencies:/d; s/^ *- //' "$root/environment.yml")
   rm -rf "$conda_prefix" "$build_dir/CMakeCache.txt"
-  "$conda" "${command[@]}" --quiet --prefix "$conda_prefix" --file "$root/environment.yml" >&2 </dev/null ||
+  "$conda" create --yes --quiet --prefix "$conda_prefix" --override-channels -c conda-forge "${packages[@]}" \
+    >&2 </dev/null ||
     fail "$conda could not make the environment"
   cp "$root/environment.yml" "$conda_prefix/"
 }
