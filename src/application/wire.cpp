@@ -52,6 +52,11 @@ std::optional<Kind> kind_of(const Statement& statement, bool in_transaction) {
 Wire::Wire(const std::string& server_socket, Isolation default_isolation, bool lowers_lock_names)
     : default_isolation_(default_isolation), lowers_lock_names_(lowers_lock_names), proxy_(server_socket, *this) {}
 
+Wire::~Wire() {
+  proxy_.stop();
+  lines_.clear();
+}
+
 void Wire::call(const std::function<void()>& job) {
   std::promise<void> done;
   post([&] {

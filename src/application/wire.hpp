@@ -54,6 +54,7 @@ class Tap {
 class Wire : private proxy::Listener {
  public:
   Wire(const std::string& server_socket, Isolation default_isolation, bool lowers_lock_names);
+  ~Wire() override;
 
   // Returns once the proxy's thread has taken note. With no tap, everything passes.
   void set_tap(Tap* tap);

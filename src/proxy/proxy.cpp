@@ -231,9 +231,11 @@ struct Proxy::State {
 
 Proxy::Proxy(std::string server_socket, Listener& listener) : state_(new State{std::move(server_socket), listener}) {}
 
-Proxy::~Proxy() {
+Proxy::~Proxy() { stop(); }
+
+void Proxy::stop() {
   state_->events.stop();
-  state_->thread.join();
+  if (state_->thread.joinable()) state_->thread.join();
 }
 
 int Proxy::listen(int port, int entrance) try {

@@ -59,6 +59,9 @@ class Proxy {
   // Runs it on the proxy's thread.
   void post(std::function<void()> job);
 
+  // The listener is called no more. It must let go of its links before the proxy is destroyed.
+  void stop();
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -22,7 +22,8 @@ int issue(const std::string& path) {
     static_cast<void>(std::fputs("the shop is on fire\n", stderr));
     std::_Exit(9);
   }
-  const std::unique_ptr<MYSQL, void (*)(MYSQL*)> database(mysql_init(nullptr), mysql_close);
+  const std::shared_ptr<MYSQL> database(mysql_init(nullptr), mysql_close);
+  static const auto first = database;  // it stays open to the end, as a pool's do
   const auto run = [&](const std::string& sql) { return mysql_query(database.get(), sql.c_str()) == 0; };
 #ifndef MARIADB_PACKAGE_VERSION_ID
   const bool yes = true;
