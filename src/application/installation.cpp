@@ -194,9 +194,8 @@ Response Installation::call(const Call& call) {
   if (aborted_) throw Interrupted();
   if (response.code.value_or(500) >= 500) wire.check();
   if (response.code) return response;
-  // A process that dies closes its sockets a moment before it can be waited for. A later request would see that, but
-  // none follows a first one that never connected.
-  std::this_thread::sleep_for(wire.was_connected_to() ? 20ms : 1000ms);
+  // A process that dies closes its sockets a moment before it can be waited for.
+  std::this_thread::sleep_for(20ms);
   const std::lock_guard guard(mutex_);
   const std::string trouble =
       http.timed_out() ? "has not answered for " + format_duration(answer_patience)

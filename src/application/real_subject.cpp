@@ -29,13 +29,19 @@ class RealService : public FreeService {
   Outcome serve(int worker, const User& user, std::optional<Duration> planned) override {
     if (application_.wire.was_connected_to()) return FreeService::serve(worker, user, planned);
     std::unique_lock guard(first_);
-    if (std::exchange(first_has_gone_, true)) {
+    if (first_failure_) std::rethrow_exception(first_failure_);
+    if (application_.wire.was_connected_to()) {
       guard.unlock();
-      application_.check_connected();
+      return FreeService::serve(worker, user, planned);
     }
-    const Outcome outcome = FreeService::serve(worker, user, planned);
-    application_.check_connected();
-    return outcome;
+    try {
+      const Outcome outcome = FreeService::serve(worker, user, planned);
+      application_.check_connected();
+      return outcome;
+    } catch (...) {
+      first_failure_ = std::current_exception();
+      throw;
+    }
   }
 
   void finish() override {
@@ -49,7 +55,7 @@ class RealService : public FreeService {
   LoadTap tap_;
   Duration last_quiet_;
   std::mutex first_;
-  bool first_has_gone_ = false;
+  std::exception_ptr first_failure_;
 };
 
 }  // namespace
