@@ -112,6 +112,7 @@ void MysqlSandbox::initialise(const Stop& stop) {
               "--auth-root-authentication-method=normal",
               "--skip-test-db",
               "--skip-name-resolve",
+              "--force",  // also where the host's name cannot be looked up
               "--innodb-log-file-size=32M"};
   if (geteuid() == 0) words.emplace_back("--user=root");
   Process(words, home_).wait_for_success(stop);
@@ -124,6 +125,11 @@ void MysqlSandbox::start(int connections, const Names& extra_options, const Stop
                 fmt::format("--max-connections={}", connections + spare_connections)};
   // With no file for each table, making and emptying one is much quicker. A dump's server trusted its functions.
   options.insert(options.end(), {"--loose-innodb-file-per-table=OFF", "--loose-log-bin-trust-function-creators=ON"});
+  // Clearing these tables of performance_schema is a seventh of MySQL's start.
+  for (const char* table : {"error", "digests", "events-statements-history-long", "events-waits-history-long",
+                            "events-stages-history-long", "events-transactions-history-long"}) {
+    if (!is_mariadb_) options.push_back(fmt::format("--loose-performance-schema-{}-size=0", table));
+  }
   options.insert(options.end(), extra_options.begin(), extra_options.end());
   server_.emplace(command(options), home_);
   server_->wait_until([this] { return accepts_connections(endpoint()); }, stop);
