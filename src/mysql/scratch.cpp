@@ -67,6 +67,7 @@ Connection& Scratch::control() {
     control_.reset();
     auto connection = server_.connect();
     connection->run("SET SESSION foreign_key_checks = 0, SESSION lock_wait_timeout = 60");
+    server_.count_on_one_thread(*connection);
     control_ = std::move(connection);
   }
   return *control_;

@@ -74,6 +74,10 @@ std::unique_ptr<Connection> Server::connect(bool counts_changed_rows) {
   return connection;
 }
 
+void Server::count_on_one_thread(Connection& connection) const {
+  if (!facts_.is_mariadb) connection.attempt("SET innodb_parallel_read_threads = 1");
+}
+
 Reply Server::ask(std::string_view sql) {
   std::unique_lock keeper_guard(keeper_mutex_);
   Reply reply = keeper_.attempt(sql, Connection::all_rows);

@@ -35,6 +35,8 @@ class Server {
   // Later connections are to this database, and if a user is given, of that account.
   void work_in(const std::string& database, const std::string& user = "", const std::string& password = "");
   std::unique_ptr<Connection> connect(bool counts_changed_rows = false);
+  // Several threads take ten times as long to count a small table.
+  void count_on_one_thread(Connection& connection) const;
 
   // A quick statement on the one connection that is never severed. Any thread may call it.
   Reply ask(std::string_view sql);
