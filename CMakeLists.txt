@@ -75,6 +75,9 @@ install(FILES "${PROJECT_BINARY_DIR}/completion.bash" DESTINATION ${CMAKE_INSTAL
 install(FILES "${PROJECT_BINARY_DIR}/completion.zsh" DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions RENAME _locktest)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY scenarios/spring DESTINATION ${CMAKE_INSTALL_DATADIR}/locktest/scenarios)
+install(PROGRAMS scripts/peers/spring-race DESTINATION ${CMAKE_INSTALL_DATADIR}/locktest/scripts/peers)
+install(FILES scripts/peers/CouponRace.java DESTINATION ${CMAKE_INSTALL_DATADIR}/locktest/scripts/peers)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_STRIP_FILES ON)
