@@ -17,10 +17,16 @@ std::string server_program() {
   return program == nullptr ? "" : program;
 }
 
+// No test needs its data to outlast a crash, and waiting for the disk is a large part of their time.
+Names without_durability(Names options) {
+  options.insert(options.begin(), {"--innodb-flush-log-at-trx-commit=0", "--sync-binlog=0"});
+  return options;
+}
+
 }  // namespace
 
 TestServer::TestServer(const Names& extra_options)
-    : sandbox_(server_program(), 1300, stop_, extra_options), root_(sandbox_.endpoint()) {}
+    : sandbox_(server_program(), 1300, stop_, without_durability(extra_options)), root_(sandbox_.endpoint()) {}
 
 std::string TestServer::command(const std::string& arguments) const {
   return fmt::format("exec locktest -S {} {}", shell_word(socket()), arguments);
