@@ -3,7 +3,7 @@ find_package(doctest 2.4 REQUIRED)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 file(GLOB suites CONFIGURE_DEPENDS unit/*_test.cpp server/*_test.cpp)
 string(REPLACE , _ sanitizers "${LOCKTEST_SANITIZE}")
-add_executable(locktest_tests ${support} ${suites})
+add_executable(locktest_tests ${support} ${suites} stacks/stacks_test.cpp)
 target_include_directories(locktest_tests PRIVATE .)
 target_link_libraries(locktest_tests PRIVATE locktest_cli BOOST doctest::doctest nlohmann_json::nlohmann_json)
 target_compile_options(locktest_tests PRIVATE -O0) # they wait for servers, so only the time to build counts
@@ -24,3 +24,4 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${name} COMMAND locktest_tests "--source-file=*/${file}.cpp")
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
+set_tests_properties(docs verdicts PROPERTIES COST 100) # the longest start first

@@ -2,6 +2,8 @@
 
 #include <curl/curl.h>
 
+#include <utility>
+
 #include "base/error.hpp"
 
 namespace locktest::application {
@@ -26,6 +28,12 @@ int is_aborted(void* aborted, curl_off_t /*total*/, curl_off_t /*got*/, curl_off
   return *static_cast<const std::atomic<bool>*>(aborted) ? 1 : 0;
 }
 
+// When a kept connection closes with no answer, libcurl would send the request again, and so hide a failure or do its
+// work twice.
+int send_once(void* sent, char* /*server*/, char* /*own*/, int /*server_port*/, int /*own_port*/) {
+  return std::exchange(*static_cast<bool*>(sent), true) ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+}
+
 }  // namespace
 
 HttpClient::HttpClient(const std::atomic<bool>& aborted) : handle_(make_handle(), curl_easy_cleanup) {
@@ -40,6 +48,8 @@ HttpClient::HttpClient(const std::atomic<bool>& aborted) : handle_(make_handle()
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_aborted);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &aborted);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, send_once);
+  curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, 1L);  // an older one may be closing just as it is used
 }
 
 Response HttpClient::send(const std::string& origin, const Call& call) {
@@ -59,6 +69,8 @@ Response HttpClient::send(const std::string& origin, const Call& call) {
   curl_easy_setopt(curl, CURLOPT_URL, (origin + call.words[0]).c_str());
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &response.body);
+  bool sent = false;
+  curl_easy_setopt(curl, CURLOPT_PREREQDATA, &sent);
   const CURLcode result = curl_easy_perform(curl);
   timed_out_ = result == CURLE_OPERATION_TIMEDOUT;
   if (result == CURLE_WRITE_ERROR) {

@@ -43,11 +43,7 @@ bool LoadTap::sent(const std::shared_ptr<Line>& line) {
   record(*line, Event::Type::sent);
   const Operation& operation = line->event.operation;
   FaultPlan& faults = faults_of(*line);
-  const bool exposed = operation.kind == Kind::commit
-                           ? line->wrote
-                           : operation.kind == Kind::sql &&
-                                 faults.is_holder_point(operation.statement->effect == Statement::Effect::write,
-                                                        line->named_locks > 0, operation.transaction > 0);
+  const bool exposed = faults.is_holder_point(operation, line->wrote, line->named_locks > 0);
   Duration delay = one_way;
   if (exposed && faults.strikes(Fault::pause_holder)) {
     report(*line, Incident::holder_paused);

@@ -70,9 +70,11 @@ void RealSubject::reset() {
 
 void RealSubject::set_up(int64_t users) {
   context_.spares.clear();
-  application_.restore();
   application_.forget_cookies();
-  context_.database.load(context_.program.setup, context_.program, users);
+  application_.wire.without_jobs([&] {
+    application_.restore();
+    context_.database.load(context_.program.setup, context_.program, users);
+  });
   reset();
 }
 
@@ -85,7 +87,7 @@ void RealSubject::introduce(const User& user, const Settings& settings) {
 
 void RealSubject::restore(const std::function<void(bool)>& put_back) {
   application_.wire.clean_lines();
-  put_back(application_.wire.take_stray_writes());
+  application_.wire.without_jobs([&] { put_back(application_.wire.take_stray_writes()); });
   reset();
 }
 

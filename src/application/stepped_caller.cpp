@@ -185,11 +185,7 @@ void SteppedCaller::record_fault(const Lane& lane, const char* text, Incident in
 void SteppedCaller::strike(Lane& lane, Held& held) {
   Operation& operation = held.operation;
   FaultPlan& faults = *lane.faults;
-  const bool exposed = operation.kind == Kind::commit
-                           ? held.wrote
-                           : operation.kind == Kind::sql &&
-                                 faults.is_holder_point(operation.statement->effect == Statement::Effect::write,
-                                                        lane.lock_connection != 0, operation.transaction > 0);
+  const bool exposed = faults.is_holder_point(operation, held.wrote, lane.lock_connection != 0);
   if (exposed && faults.strikes(Fault::kill_holder)) {
     record_fault(lane, "its lock's connection is killed", Incident::holder_killed,
                  [&] { server_.kill(lane.lock_connection != 0 ? lane.lock_connection : operation.connection); });
@@ -242,19 +238,35 @@ void SteppedCaller::take_step(Guard& guard, Lane& lane) {
   }
   event.type = Event::Type::answered;
   history_.record(event);
+  pass_answer_on(lane, held, answer);
+  guard.lock();
+}
+
+void SteppedCaller::pass_answer_on(Lane& lane, const Held& held, const Answer& answer) {
+  const Operation& operation = held.operation;
   const bool committed = !answer.in_transaction && answer.error == 0 && operation.kind != Kind::rollback &&
                          (held.wrote || operation.statement->effect == Statement::Effect::write);
   const bool lost = committed && lane.faults->strikes(Fault::lose_commit_reply);
   if (lost) record_fault(lane, "the reply is lost with its connection", Incident::commit_reply_lost, [] {});
+  const bool shared = operation.kind == Kind::lock && answer.count == 1 && lane.faults->strikes(Fault::share_lock);
+  if (shared) {
+    record_fault(lane, "the pool lends its connection on, so the lock lets others in", Incident::lock_shared, [] {});
+  }
 
-  guard.lock();
-  lane.state = Lane::State::thinking;
-  lane.previous = operation.statement;
-  lane.since = last_move_ = RealClock::now();
-  application_.wire.post([line = held.line, lost] {
+  const auto released = std::make_shared<std::promise<void>>();
+  {
+    const Guard guard(mutex_);
+    lane.state = Lane::State::thinking;
+    lane.previous = operation.statement;
+    lane.since = last_move_ = RealClock::now();
+  }
+  application_.wire.post([line = held.line, lost, shared, released] {
     line->tapped = false;
     lost ? line->link->close() : line->link->deliver({});
+    // The next borrower would get the lock at once. Here that user has another connection, so the lock must go.
+    if (shared) line->link->inject("DO RELEASE_ALL_LOCKS()", [released] { released->set_value(); });
   });
+  if (shared) released->get_future().wait();
 }
 
 Response SteppedCaller::call(const Call& call) {

@@ -56,6 +56,7 @@ class SteppedCaller : public Caller, private Tap {
   void think(Guard& guard, Lane& lane);
   void come_to_rest(Guard& guard, Lane& lane);
   void take_step(Guard& guard, Lane& lane);
+  void pass_answer_on(Lane& lane, const Held& held, const Answer& answer);
   void strike(Lane& lane, Held& held);
   void record_fault(const Lane& lane, const char* text, Incident incident, const std::function<void()>& act);
 

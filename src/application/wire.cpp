@@ -9,6 +9,7 @@ using Effect = Statement::Effect;
 using Kind = Operation::Kind;
 
 constexpr size_t most_shapes = 50'000;
+constexpr auto job_patience = std::chrono::seconds(2);
 
 std::optional<Isolation> isolation_in(const std::string& sql) {
   std::string words = lower(sql);
@@ -99,6 +100,26 @@ void Wire::clean_lines() {
   }
 }
 
+void Wire::without_jobs(const std::function<void()>& work) {
+  call([&] { waiting_jobs_.emplace(); });
+  const std::shared_ptr<void> afterwards(nullptr, [&](void* /*nothing*/) {
+    call([&] {
+      const auto waiting = std::exchange(waiting_jobs_, std::nullopt);
+      for (const auto& line : *waiting) line->link->release({});
+    });
+  });
+  const auto is_at_work = [&](const auto& entry) {
+    const std::shared_ptr<Line>& line = entry.second;
+    return line->in_background && (line->busy || line->holds_anything()) && !contains(*waiting_jobs_, line);
+  };
+  const auto deadline = RealClock::now() + job_patience;
+  for (bool at_work = true; at_work && RealClock::now() < deadline;) {
+    call([&] { at_work = std::any_of(lines_.begin(), lines_.end(), is_at_work); });
+    if (at_work) std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  work();
+}
+
 Names Wire::background_tables() const {
   const std::lock_guard guard(mutex_);
   return {background_tables_.begin(), background_tables_.end()};
@@ -176,9 +197,11 @@ void Wire::commanded(proxy::Link& link, proxy::Command command) {
   if (command.resets) std::tie(line->named_locks, line->isolation) = std::pair(0, default_isolation_);
   link.conversation.keeps_rows = tap_ != nullptr && tap_->keeps_rows;
   line->is_step = !command.sql.empty() && describe(*line, std::move(command.sql));
+  const bool was_at_work = line->in_background && line->holds_anything();
   line->in_background =
       line->is_step ? is_background(*line) : line->in_background && link.conversation.in_transaction();
   line->busy = command.has_reply;
+  if (waiting_jobs_ && line->in_background && !was_at_work) return waiting_jobs_->push_back(line);
   Operation& operation = line->event.operation;
   if (line->is_step && !line->in_background && tap_ != nullptr) {
     if (tap_->footprints != nullptr && operation.kind == Kind::sql) {

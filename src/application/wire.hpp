@@ -62,6 +62,8 @@ class Wire : private proxy::Listener {
   void learn_background(bool on);
   // Ends the transactions and named locks that idle connections have been left with.
   void clean_lines();
+  // Does the work between two transactions of each background job.
+  void without_jobs(const std::function<void()>& work);
 
   [[nodiscard]] bool was_connected_to() const { return connected_; }
   // Whether a write that no tap saw has passed since the last call.
@@ -95,6 +97,7 @@ class Wire : private proxy::Listener {
   std::set<const Statement*> background_;
   Tap* tap_ = nullptr;
   bool learning_ = false;
+  std::optional<std::vector<std::shared_ptr<Line>>> waiting_jobs_;  // while they must wait
 
   std::atomic<bool> connected_ = false;
   std::atomic<bool> stray_writes_ = false;

@@ -23,9 +23,10 @@ std::string isolation_sql(Isolation isolation) {
 }
 
 Fault parse_fault(std::string_view name) {
-  const auto* const found = std::find(fault_names.begin(), fault_names.end(), name);
-  if (found != fault_names.end()) return static_cast<Fault>(found - fault_names.begin());
-  throw UsageError("there is no fault '{}'{}", name, suggestion(name, Names(fault_names.begin(), fault_names.end())));
+  const Names offered(fault_names.begin(), fault_names.begin() + index_of(Fault::share_lock));
+  const auto found = std::find(offered.begin(), offered.end(), name);
+  if (found != offered.end()) return static_cast<Fault>(found - offered.begin());
+  throw UsageError("there is no fault '{}'{}", name, suggestion(name, offered));
 }
 
 }  // namespace locktest

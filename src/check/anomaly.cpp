@@ -54,18 +54,12 @@ bool is_answered_alike(const Answer& a, const Answer& b) {
   return a.error == b.error && a.count == b.count && a.row == b.row && a.digest == b.digest;
 }
 
-std::string condition_of(const Said& said) {
-  const std::string sql = lower(said.event->operation.text);
-  const size_t where = sql.rfind("where ");
-  return where == std::string::npos ? "" : sql.substr(where);
-}
-
 class Comparison {
  public:
   Comparison(const Transcript& race, int user, const Said& got, const Said& wanted)
       : race_(race), user_(user), got_(got), wanted_(wanted) {}
 
-  [[nodiscard]] Diagnosis explain(const Names& before) const {
+  [[nodiscard]] Anomaly explain(const Names& before) const {
     const Statement& statement = got_.statement();
     const std::string place = statement.where.line == 0 ? "" : " at " + statement.where.text();
     const std::string difference = fmt::format(
@@ -73,16 +67,10 @@ class Comparison {
         statement.effect == Effect::write ? "write to" : "read of", statement.table, place,
         shortened(got_.event->operation.text), found(got_, wanted_) == "one" ? "a row" : found(got_, wanted_),
         before.empty() ? "going first" : "after user " + join(before, " and user "), found(wanted_, got_));
-    if (const Said* rival = rival_under_another_lock()) {
-      return {fmt::format("different locks cover the same rows of `{}`, '{}' and '{}': {}", statement.table,
-                          join(rival->locks), join(got_.locks), difference),
-              "name the lock after all that the check reads, so that users who can clash share it"};
-    }
     Diagnosis diagnosis = name_anomaly();
+    const bool is_named = !diagnosis.cause.empty();
     diagnosis.cause += difference;
-    // Where a lock was held, its misuse is the cause, and has its own remedy.
-    if (!got_.locks.empty() || statement.effect != Effect::plain_read) diagnosis.remedy.clear();
-    return diagnosis;
+    return {diagnosis, is_named, place.empty() ? "" : cite(statement)};
   }
 
  private:
@@ -109,13 +97,35 @@ class Comparison {
   }
 
   [[nodiscard]] Diagnosis name_anomaly() const {
+    if (const Said* rival = rival_under_another_lock()) {
+      return {fmt::format("different locks cover the same rows of `{}`, '{}' and '{}': ", got_.statement().table,
+                          join(rival->locks), join(got_.locks)),
+              "name the lock after all that the check reads, so that users who can clash share it"};
+    }
+    Diagnosis diagnosis = name_by_writes();
+    // Where a lock was held, its misuse is the cause, and has its own remedy.
+    if (!got_.locks.empty() || got_.statement().effect != Effect::plain_read) diagnosis.remedy.clear();
+    if (got_.statement().effect == Effect::locking_read && !got_.answer().in_transaction) {
+      diagnosis.remedy = "outside a transaction that read's lock ends at once: put it in one with the write";
+    }
+    return diagnosis;
+  }
+
+  [[nodiscard]] Diagnosis name_by_writes() const {
     const Said* rival = find_write(false, [&](const Said& write) { return is_on_table_read(write); });
     if (rival == nullptr || got_.statement().effect == Effect::write) return {};
+    const auto& own_statements = race_.at(user_);
+    const bool has_inserted = std::any_of(own_statements.begin(), own_statements.end(), [&](const Said& said) {
+      return said.event < got_.event && said.wrote() && said.statement().inserts && is_on_table_read(said);
+    });
+    if (has_inserted && rival->statement().inserts && got_.statement().words.contains("max")) {
+      return {"another user's row is taken for its own: ", "take the new id from the INSERT's own reply"};
+    }
     const auto same_rows = [&](const Said& write) {
       return !write.statement().inserts && is_on_table_read(write) &&
              find_write(false, [&](const Said& other) {
                return other.statement().table == write.statement().table && !other.statement().inserts &&
-                      condition_of(other) == condition_of(write);
+                      condition_of(other.event->operation.text) == condition_of(write.event->operation.text);
              }) != nullptr;
     };
     if (const Said* own = find_write(true, same_rows)) {
@@ -136,8 +146,10 @@ class Comparison {
   static bool is_relative(const Said& write) {
     const Tokens tokens(write.event->operation.text, true);
     for (size_t i = 0; i < tokens.size() && !tokens[i].is("where"); ++i) {
-      const size_t value = tokens[i + 3].is(".") ? i + 4 : i + 2;
-      if (tokens[i + 1].is("=") && tokens[i].name() == tokens[value].name()) return true;
+      if (!tokens[i + 1].is("=")) continue;
+      for (size_t at = i + 2; at < tokens.size() && !tokens[at].is("where") && !tokens[at + 1].is("="); ++at) {
+        if (tokens[at].kind <= Token::Kind::quoted_name && tokens[at].name() == tokens[i].name()) return true;
+      }
     }
     return false;
   }
@@ -164,11 +176,11 @@ std::vector<int> commit_order(const Events& events) {
   return order;
 }
 
-std::optional<Diagnosis> compare_with_serial(const Events& race, const Events& serial) {
+std::optional<Anomaly> compare_with_serial(const Events& race, const Events& serial) {
   const Transcript raced = transcript_of(race);
   Transcript served = transcript_of(serial);
   // A read that missed another's write explains most, then any read, and then a write.
-  std::map<int, Diagnosis> by_rank;
+  std::map<int, Anomaly> by_rank;
   Names before;
   for (const int user : commit_order(serial)) {
     const auto& wanted = served[user];
@@ -177,11 +189,10 @@ std::optional<Diagnosis> compare_with_serial(const Events& race, const Events& s
       const Said& said = got->second[i];
       if (&said.statement() != &wanted[i].statement()) break;
       if (!said.statement().reads_table() || is_answered_alike(said.answer(), wanted[i].answer())) continue;
-      Diagnosis diagnosis = Comparison(raced, user, said, wanted[i]).explain(before);
-      const bool named = !diagnosis.cause.starts_with("user ");
+      Anomaly anomaly = Comparison(raced, user, said, wanted[i]).explain(before);
       by_rank.try_emplace(
-          (named ? 0 : 4) + (said.statement().effect == Effect::write ? 2 : 0) + (before.empty() ? 1 : 0),
-          std::move(diagnosis));
+          (anomaly.is_named ? 0 : 4) + (said.statement().effect == Effect::write ? 2 : 0) + (before.empty() ? 1 : 0),
+          std::move(anomaly));
     }
     before.push_back(std::to_string(user + 1));
   }

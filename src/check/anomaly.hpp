@@ -12,6 +12,6 @@ std::vector<int> commit_order(const Events& events);
 
 // Tells the first answer of a race that differs from the same users' serving one after another, and names the
 // anomaly where it is plain. Absent if every statement was answered alike.
-std::optional<Diagnosis> compare_with_serial(const Events& race, const Events& serial);
+std::optional<Anomaly> compare_with_serial(const Events& race, const Events& serial);
 
 }  // namespace locktest

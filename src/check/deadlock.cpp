@@ -17,6 +17,12 @@ size_t likeness(const Statement& statement, const std::string& shown) {
   return common + (own == other ? 1 : 0);
 }
 
+// A column of a foreign key is often called after its table.
+bool names(const Statement& statement, const std::string& table) {
+  return statement.writes_only_table && !statement.has_subquery ? statement.table == table
+                                                                : statement.words.contains(table);
+}
+
 }  // namespace
 
 void explain_deadlock(std::vector<DeadlockMember>& circle, const SymptomChecker::Predecessors& predecessors,
@@ -42,7 +48,7 @@ void explain_deadlock(std::vector<DeadlockMember>& circle, const SymptomChecker:
         const TableSet locked = footprint_of(*statement, schema).locks;
         const bool takes = std::any_of(locked.begin(), locked.end(),
                                        [&](size_t table) { return schema.tables[table].name == member.table; });
-        if (directly ? statement->words.contains(lower(member.table)) : takes) {
+        if (directly ? names(*statement, lower(member.table)) : takes) {
           member.takers.push_back(cite(*statement));
         }
       }

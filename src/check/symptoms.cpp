@@ -40,7 +40,9 @@ void SymptomChecker::add(const Event& event) {
   if (event.type == Event::Type::answered) answered(request, event.operation, event.answer);
   if (event.type >= Event::Type::request_ended) ended(request, event.type == Event::Type::request_ended);
   if (event.type == Event::Type::incident) {
-    flag(request, static_cast<Symptom>(index_of(Symptom::retried) + index_of(event.incident)), {seen_});
+    const bool of_lock = event.incident == Incident::lock_shared && !request.locks.empty();
+    flag(request, static_cast<Symptom>(index_of(Symptom::retried) + index_of(event.incident)),
+         {seen_, of_lock ? request.locks.back().taken.statement : nullptr});
   }
   ++seen_;
 }
@@ -89,6 +91,7 @@ void SymptomChecker::answered(Request& request, const Operation& operation, cons
   if (operation.kind == Kind::lock && answer.count == 1) locked(request, operation);
   if (operation.kind == Kind::unlock) unlocked(request, operation, answer);
   if (operation.kind == Kind::sql && fine) {
+    for (auto& lock : request.locks) lock.used_since = true;
     follow_session(request, operation, answer);
     ran(request, transaction, operation);
   }
@@ -102,7 +105,9 @@ void SymptomChecker::locked(Request& request, const Operation& operation) {
   Lock lock{lock_key(operation), operation.connection, {seen_, operation.statement}};
   const int64_t holds = std::count_if(request.locks.begin(), request.locks.end(),
                                       [&](const Lock& held) { return held.name == lock.name; });
-  evidence_.lock_depth = std::max(evidence_.lock_depth, holds + 1);
+  const int64_t unused = std::count_if(request.locks.begin(), request.locks.end(),
+                                       [&](const Lock& held) { return held.name == lock.name && !held.used_since; });
+  evidence_.locks_in_a_row = std::max(evidence_.locks_in_a_row, unused + 1);
   if (holds == 0 && holders_[lock.name]++ > 0) flag(request, Symptom::two_holders, lock.taken);
   request.locks.push_back(std::move(lock));
   for (auto& transaction : request.transactions) transaction.snapshot_predates_lock = transaction.has_snapshot;
@@ -119,7 +124,7 @@ void SymptomChecker::unlocked(Request& request, const Operation& operation, cons
   if (named && lock->connection != operation.connection) flag(request, Symptom::released_elsewhere, here);
   if (answer.connection_lost) {
     if (lock->committed_since) flag(request, Symptom::lock_connection_lost, here);
-  } else if (answer.count == 0) {
+  } else if (answer.count == 0 && !request.flagged[index_of(Symptom::lock_shared)]) {
     flag(request, named ? Symptom::leaked_lock : Symptom::lease_expired, here);
   }
   if (find_last(request.locks, [&](const Lock& held) { return held.name == lock->name; }) != nullptr) return;

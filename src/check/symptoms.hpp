@@ -51,6 +51,7 @@ class SymptomChecker {
     uint64_t connection = 0;
     Place taken;
     bool committed_since = false;
+    bool used_since = false;
   };
 
   struct Request {

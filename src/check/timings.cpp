@@ -31,12 +31,6 @@ std::optional<Phase> phase_of(const Operation& operation) {
   }
 }
 
-// Statements with one condition lock the same rows.
-uint64_t rows_key(std::string_view sql) {
-  const size_t where = std::min(sql.rfind("WHERE "), sql.rfind("where "));
-  return mix(0, where == std::string_view::npos ? sql : sql.substr(where));
-}
-
 }  // namespace
 
 TimingChecker::TimingChecker(std::vector<OutcomeType> outcomes, Names endpoints)
@@ -77,8 +71,8 @@ void TimingChecker::answered(Worker& worker, const Event& event) {
     site.is_row = false;
     hold(worker, {&site, mix(0, operation.resource), mix(0, operation.resource), event.at});
   } else if (operation.statement->locks_rows() && event.answer.in_transaction && event.answer.error == 0) {
-    const bool contended = had && !operation.statement->inserts && !operation.statement->words.contains("skip");
-    hold(worker, {&site, operation.connection, contended ? rows_key(operation.text) : 0, event.at});
+    const bool contended = had && !operation.statement->inserts && !operation.statement->skips_locked;
+    hold(worker, {&site, operation.connection, contended ? mix(0, condition_of(operation.text)) : 0, event.at});
   }
 }
 

@@ -11,7 +11,7 @@ struct Rule {
 
 bool borrows(const Traits& traits) { return traits.connections[0] + traits.connections[1] > 0; }
 
-constexpr std::array<Rule, 7> rules{{
+constexpr std::array<Rule, 8> rules{{
     {"lock-timeout", [](const Traits& traits) { return traits.uses_default_lock_timeout; },
      "no named, Redis or mutex lock goes by it; --row-lock-timeout is the wait for a row"},
     {"lease", [](const Traits& traits) { return traits.uses_redis; },
@@ -21,11 +21,17 @@ constexpr std::array<Rule, 7> rules{{
     {"lock-pool-size", [](const Traits& traits) { return traits.connections[index_of(PoolKind::lock)] > 0; },
      "nothing borrows from the lock pool; --pool-size sizes the main one"},
     {"pool-timeout", borrows, "nothing borrows from a pool"},
+    {"row-lock-timeout", borrows, "no SQL is sent"},
     {"isolation", borrows, "no SQL is sent"},
     {"row-count", borrows, "no SQL is sent"},
 }};
 
 }  // namespace
+
+bool can_apply(std::string_view option, const Traits& traits) {
+  return std::all_of(rules.begin(), rules.end(),
+                     [&](const Rule& rule) { return rule.option != option || rule.applies(traits); });
+}
 
 Names idle_options(const Arguments& arguments, const Plan& plan) {
   Names hints;

@@ -250,11 +250,15 @@ Fields exploring_parameters(const Scenario& scenario, Fields parameters) {
 
 Run blank_run(const Trial& trial, Command command) {
   const Program& program = *trial.program;
+  Fields settings = show_settings(trial.settings, command == Command::explore);
+  for (auto& [name, value] : settings) {
+    if (program.application && !can_apply(name, program.traits)) value = {};  // it has pools and locks of its own
+  }
   return {.scenario = program.scenario,
           .description = program.description,
           .strategy = program.strategy,
           .flawed = program.flawed,
-          .settings = show_settings(trial.settings, command == Command::explore),
+          .settings = std::move(settings),
           .parameters = program.parameters,
           .varied = trial.varied};
 }

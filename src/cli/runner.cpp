@@ -6,26 +6,6 @@
 #include "result/verdict.hpp"
 
 namespace locktest::cli {
-namespace {
-
-bool passed_with_locks(const Run& run) {
-  return run.exploration && run.exploration->lock_depth > 0 && !run.exploration->doubt && run.finding() == nullptr;
-}
-
-// A request that is held at a statement keeps its connection, so no forced order passes one on. Under load a pool does,
-// and the lock is then taken on that connection more often than any one request takes it.
-void doubt_shared_lock(Run& run, const Evidence& of_load) {
-  if (of_load.lock_depth <= run.exploration->lock_depth) return;
-  Exploration found = *run.exploration;
-  found.exhausted = false;
-  found.doubt = {
-      "under load several requests held a named lock at once, since its connection went back to the pool; "
-      "no order that spoils the data could be forced",
-      "hold one connection from GET_LOCK to RELEASE_LOCK"};
-  run.exploration = std::make_shared<const Exploration>(std::move(found));
-}
-
-}  // namespace
 
 void Runner::run() {
   report_.planned_runs = plan_.trials.size() * static_cast<size_t>(arguments_.runs);
@@ -55,15 +35,11 @@ void Runner::run_bisection(const Bounds& bounds) {
   Bisection bisection(bounds, arguments_.runs);
   std::map<int64_t, Trial> trials;
   while (const auto value = bisection.next()) {
-    if (!trials.contains(*value)) {
-      trials.emplace(*value, with_value(plan_.trials[0], bounds.name, std::to_string(*value), arguments_));
-    }
+    const bool is_new = !trials.contains(*value);
+    if (is_new) trials.emplace(*value, with_value(plan_.trials[0], bounds.name, std::to_string(*value), arguments_));
     // The points stand in the order of their values.
-    for (auto& run : report_.runs) {
-      run.point =
-          static_cast<size_t>(std::distance(trials.begin(), trials.find(*parse_integer(run.varied[0].second.data))));
-    }
     const auto point = static_cast<size_t>(std::distance(trials.begin(), trials.find(*value)));
+    for (auto& run : report_.runs) run.point += is_new && run.point >= point ? 1 : 0;
     report_.planned_runs = std::max(report_.planned_runs, report_.runs.size() + 2);
     bisection.add(*value, run_load(trials.at(*value), point, bisection.runs_at(*value) + 1, progress));
   }
@@ -89,7 +65,6 @@ const Run& Runner::run_load(const Trial& trial, size_t point, int repeat, Progre
   } catch (const Interrupted&) {
     run.cut_short = "interrupted by a signal";
   }
-  if (passed_with_locks(run)) doubt_shared_lock(run, run.evidence);
   add(trial, std::move(run));
   return report_.runs.back();
 }
@@ -98,7 +73,6 @@ void Runner::run_exploration(const Trial& trial) {
   Run run = blank_run(trial, arguments_.command);
   run.point = report_.runs.size();
   run.exploration = searches_.explore(trial);
-  if (passed_with_locks(run) && !arguments_.schedule && trial.settings.users > 1) doubt_shared_lock(run, crowd(trial));
   run.cut_short = run.exploration->interrupted;
   run.inspection = run.exploration->inspection;
   if (!run.exploration->samples.empty()) run.evidence = run.exploration->samples[0].evidence;
@@ -107,19 +81,6 @@ void Runner::run_exploration(const Trial& trial) {
         std::tie(finding->tally, finding->inspection, finding->evidence);
   }
   add(trial, std::move(run));
-}
-
-// A short load, with more requests at once than a usual pool has connections.
-Evidence Runner::crowd(const Trial& trial) {
-  Settings settings;
-  settings.users = 3 * int64_t{settings.workers};
-  settings.instances = trial.settings.instances;
-  settings.time_limit = std::chrono::seconds(3);
-  Run run;
-  load::run(
-      servers_.database(), servers_.subject(*trial.program, settings), *trial.program, settings,
-      [](const load::Progress& /*now*/) {}, run);
-  return run.evidence;
 }
 
 void Runner::add(const Trial& trial, Run run) {

@@ -18,7 +18,6 @@ class Runner {
   void run_bisection(const Bounds& bounds);
   const Run& run_load(const Trial& trial, size_t point, int repeat, ProgressBar& progress);
   void run_exploration(const Trial& trial);
-  [[nodiscard]] Evidence crowd(const Trial& trial);
   void add(const Trial& trial, Run run);
 
   const Arguments& arguments_;

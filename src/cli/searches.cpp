@@ -2,6 +2,7 @@
 
 #include "cli/setting_options.hpp"
 #include "cli/terminal.hpp"
+#include "load/load.hpp"
 #include "result/verdict.hpp"
 
 namespace locktest::cli {
@@ -11,6 +12,9 @@ using namespace std::chrono_literals;
 
 constexpr int64_t orders_after_load = 100;
 constexpr int64_t orders_on_application = 300;
+
+// More requests at once than a usual pool has connections.
+int crowd_size(const Settings& settings) { return std::max(settings.workers, 64); }
 
 // What a search's answer depends on.
 std::string search_key(const Trial& trial, const Settings& load_settings, const search::Options& options) {
@@ -28,7 +32,7 @@ std::string search_key(const Trial& trial, const Settings& load_settings, const 
                   settings.counts_changed_rows, options.users, options.orders_past_floor.has_value(),
                   maker.rare_variables().size(), maker.apart_variables(), show_fields(parameters));
   for (const Fault fault : options.faults) key += fault_names[index_of(fault)];
-  return key;
+  return program.application ? fmt::format("{} {}", key, crowd_size(load_settings)) : key;
 }
 
 // A password is left out.
@@ -49,8 +53,37 @@ bool is_violated(const Exploration& exploration) {
 
 }  // namespace
 
+Evidence Searches::crowd(const Program& program, const Settings& its_settings) {
+  Settings settings;
+  settings.workers = crowd_size(its_settings);
+  settings.users = 2 * int64_t{settings.workers};
+  settings.instances = its_settings.instances;
+  settings.time_limit = 3s;
+  Run run;
+  load::run(
+      servers_.database(), servers_.subject(program, settings), program, settings, [](const load::Progress& /*now*/) {},
+      run);
+  return run.evidence;
+}
+
+// A request that is held at a statement keeps its connection, so no forced order passes one on. In a crowd a pool does,
+// and a lock is then taken on one connection more often in a row than any one request takes it.
 Exploration Searches::run(const Trial& trial, const Program& program, const Settings& settings,
                           search::Options options) {
+  Exploration found = run_once(trial, program, settings, options);
+  if (found.locks_in_a_row == 0 || found.doubt || is_violated(found) || options.replay || options.users == 1 ||
+      crowd(program, settings).locks_in_a_row <= found.locks_in_a_row) {
+    return found;
+  }
+  options.faults.push_back(Fault::share_lock);
+  Exploration shared = run_once(trial, program, settings, options);
+  shared.notes.emplace_back(
+      "a named lock does not exclude, since the pool lends its connection on; orders were forced with that too");
+  return shared.finding || !found.finding ? shared : found;
+}
+
+Exploration Searches::run_once(const Trial& trial, const Program& program, const Settings& settings,
+                               search::Options options) {
   const Scenario& scenario = trial.source->scenario;
   const Program full = compile(scenario, trial.strategy, trial.full_parameters);
   SearchProgress progress;

@@ -25,6 +25,8 @@ class Searches {
 
  private:
   Exploration run(const Trial& trial, const Program& program, const Settings& settings, search::Options options);
+  Exploration run_once(const Trial& trial, const Program& program, const Settings& settings, search::Options options);
+  [[nodiscard]] Evidence crowd(const Program& program, const Settings& settings);
   std::shared_ptr<const Exploration> shared(const Trial& trial, const Settings& settings,
                                             const search::Options& options);
   [[nodiscard]] std::string replay_command(const Trial& trial, const Finding& finding) const;

@@ -29,8 +29,7 @@ std::string list_of(const Names& columns, std::string_view pattern = "{0}", std:
 Copies::Copies(mysql::Server& server, const Schema& schema, TableSet tracked)
     : connection_(server.connect()), schema_(schema), tracked_(std::move(tracked)) {
   connection_->run(session);
-  // Several threads take ten times as long to count a small table.
-  if (!server.facts().is_mariadb) connection_->attempt("SET innodb_parallel_read_threads = 1");
+  server.count_on_one_thread(*connection_);
   forget();
 }
 
@@ -63,9 +62,7 @@ void Copies::guard_triggers() {
 
 void Copies::note(const Event& event) {
   const Footprint* footprint = event.operation.footprint;
-  if (event.type != Event::Type::answered || event.operation.kind != Operation::Kind::sql || footprint == nullptr) {
-    return;
-  }
+  if (!event.answers_sql() || footprint == nullptr) return;
   const Statement& statement = *event.operation.statement;
   const bool found_nothing = event.answer.count == 0 && event.answer.error == 0;
   if (found_nothing || statement.has_subquery || !statement.inserts) {
@@ -146,15 +143,26 @@ bool Copies::mend(const Schema::Table& table, const Copy& copy, Damage damage) {
              .count == wanted;
 }
 
+// A row that is rolled back leaves only its id used up, twenty times sooner than ALTER TABLE. The table must be empty.
+bool Copies::use_up_id(const Schema::Table& table, int64_t id) {
+  if (!table.transactional) return false;
+  connection_->run("BEGIN");
+  const bool inserted = connection_
+                            ->attempt(fmt::format("INSERT IGNORE INTO {} ({}) VALUES ({})", quote_name(table.name),
+                                                  quote_name(table.counter), id))
+                            .count == 1;
+  connection_->run("ROLLBACK");
+  return inserted;
+}
+
 void Copies::rebuild(const Schema::Table& table, const Copy& copy) {
   const std::string name = quote_name(table.name);
   connection_->run("TRUNCATE " + name);
+  const bool has_next_id = copy.next_id <= copy.highest_id + 1 || use_up_id(table, copy.next_id - 1);
   if (copy.rows > 0) {
     connection_->run(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {2}", name, list_of(table.columns), copy.name));
   }
-  if (copy.next_id > copy.highest_id + 1) {
-    connection_->run(fmt::format("ALTER TABLE {} AUTO_INCREMENT = {}", name, copy.next_id));
-  }
+  if (!has_next_id) connection_->run(fmt::format("ALTER TABLE {} AUTO_INCREMENT = {}", name, copy.next_id));
 }
 
 void Copies::restore(const State& state) {
@@ -182,8 +190,10 @@ void Copies::become_exact() {
 void Copies::separate_ids() {
   for (const size_t index : tracked_) {
     const Schema::Table& table = schema_.tables[index];
-    if (!is_one_of(table.counter_type, {"int", "bigint"}) || next_id(table) >= first_separate_id) continue;
-    natural_ids_[index] = next_id(table);
+    if (!is_one_of(table.counter_type, {"int", "bigint"})) continue;
+    const int64_t natural = next_id(table);
+    if (natural >= first_separate_id) continue;
+    natural_ids_[index] = natural;
     connection_->run(fmt::format("ALTER TABLE {} AUTO_INCREMENT = {}", quote_name(table.name),
                                  first_separate_id + static_cast<int64_t>(index) * separate_ids_per_table));
   }
@@ -199,8 +209,8 @@ Copies::State Copies::with_natural_ids(State state) const {
   return state;
 }
 
-void Copies::skip_an_id() {
-  for (const size_t index : tracked_) {
+void Copies::skip_an_id(const TableSet& tables) {
+  for (const size_t index : tables) {
     const Schema::Table& table = schema_.tables[index];
     if (table.counter.empty()) continue;
     connection_->run(fmt::format("ALTER TABLE {} AUTO_INCREMENT = {}", quote_name(table.name), next_id(table) + 1));

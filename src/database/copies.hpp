@@ -45,7 +45,7 @@ class Copies {
   void separate_ids();
   [[nodiscard]] State with_natural_ids(State state) const;
   // Passes over one id in each table, until the next restore().
-  void skip_an_id();
+  void skip_an_id(const TableSet& tables);
   static constexpr int64_t first_separate_id = 700'000'000;
   static constexpr int64_t separate_ids_per_table = 100'000;
 
@@ -59,6 +59,7 @@ class Copies {
   [[nodiscard]] int64_t next_id(const Schema::Table& table);
   std::shared_ptr<const Copy> copy(const Schema::Table& table);
   bool mend(const Schema::Table& table, const Copy& copy, Damage damage);
+  bool use_up_id(const Schema::Table& table, int64_t id);
   void rebuild(const Schema::Table& table, const Copy& copy);
 
   std::unique_ptr<mysql::Connection> connection_;

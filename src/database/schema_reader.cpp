@@ -59,9 +59,13 @@ Schema read_schema(mysql::Scratch& scratch) {
     });
   };
   for_each_of_tables(
-      "SELECT table_name, column_name, extra, data_type FROM information_schema.columns WHERE table_schema = {} AND "
-      "COALESCE(generation_expression, '') = '' ORDER BY ordinal_position",
+      "SELECT table_name, column_name, extra, data_type, generation_expression <> '' FROM information_schema.columns "
+      "WHERE table_schema = {} ORDER BY ordinal_position",
       [](Schema::Table& table, const Names& row) {
+        if (row[4] == "1") {
+          table.has_generated_columns = true;
+          return;
+        }
         table.columns.push_back(row[1]);
         if (row[2].find("auto_increment") != std::string::npos) {
           std::tie(table.counter, table.counter_type) = std::tie(row[1], row[3]);

@@ -52,7 +52,7 @@ struct Operation {
 
 struct Answer {
   unsigned error = 0;  // MySQL's number
-  uint64_t count = 0;  // rows; 1 for a lock or a connection that was had or given up
+  uint64_t count = 0;  // rows; 1 for a lock or a connection that was had or given up, or a call that went well
   uint64_t id = 0;     // an insert's id, or a fencing token
   bool has_rows = false;
   bool in_transaction = false;
@@ -64,7 +64,7 @@ struct Answer {
 };
 
 // What happened to a request, as opposed to what it did.
-enum class Incident : uint8_t { retried, rollback_only, holder_killed, holder_paused, commit_reply_lost };
+enum class Incident : uint8_t { retried, rollback_only, holder_killed, holder_paused, commit_reply_lost, lock_shared };
 
 struct Event {
   enum class Type : uint8_t {
@@ -89,6 +89,8 @@ struct Event {
   Outcome outcome{};
   Duration queued{};  // between its planned arrival and its beginning
   int endpoint = -1;  // its named branch
+
+  [[nodiscard]] bool answers_sql() const { return type == Type::answered && operation.kind == Operation::Kind::sql; }
 };
 
 // Where a subject tells what happens. Any thread may call it, and may change the event once the call returns.

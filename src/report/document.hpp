@@ -68,6 +68,7 @@ std::string show_ceiling(const Ceiling& ceiling);
 
 // With the precision that people read: "0.82 s", "31.7 ms".
 std::string show_seconds(double seconds);
+inline std::string show_milliseconds(double milliseconds) { return show_seconds(milliseconds / 1000); }
 
 // "SELECT ... -> stock = 1", without the mark.
 std::string show_step(const TimelineStep& step);

@@ -28,8 +28,6 @@ class FactWriter {
   std::string last_;
 };
 
-std::string show_milliseconds(double milliseconds) { return show_seconds(milliseconds / 1000); }
-
 std::string show_latency(const Latency& latency, std::initializer_list<std::string_view> names) {
   Names parts;
   for (const auto name : names) parts.push_back(fmt::format("{} {}", name, show_milliseconds(latency.at(name))));
@@ -109,11 +107,13 @@ void add_load(FactWriter& facts, const Run& run, const Load& load) {
   facts.add("mean time", join(phases));
 
   Names events;
-  for (const auto& [sign, words] : {std::pair{Symptom::retried, "retried"},
-                                    {Symptom::holder_killed, "met kill-holder"},
-                                    {Symptom::holder_paused, "met pause-holder"},
-                                    {Symptom::commit_reply_lost, "met lose-commit-reply"}}) {
-    if (run.evidence[sign] > 0) events.push_back(fmt::format("{} {}", counted(run.evidence[sign], "request"), words));
+  for (const auto& [symptom, words] : {std::pair{Symptom::retried, "retried"},
+                                       {Symptom::holder_killed, "met kill-holder"},
+                                       {Symptom::holder_paused, "met pause-holder"},
+                                       {Symptom::commit_reply_lost, "met lose-commit-reply"}}) {
+    if (run.evidence[symptom] > 0) {
+      events.push_back(fmt::format("{} {}", counted(run.evidence[symptom], "request"), words));
+    }
   }
   facts.add("on the way", join(events));
 }
@@ -146,7 +146,7 @@ void add_exploration(FactWriter& facts, const Exploration& exploration, bool aft
 
 void add_diagnoses(FactWriter& facts, const std::vector<Diagnosis>& diagnoses, Verdict verdict,
                    const std::string& told) {
-  for (const auto& [cause, remedy] : diagnoses) {
+  for (const auto& [cause, remedy, symptom] : diagnoses) {
     for (const auto& line : cause == told ? Names() : split(cause, '\n')) {
       facts.add("diagnosis", (line.starts_with('(') ? "  " : "") + line,
                 verdict == Verdict::ok ? Verdict::degraded : verdict);

@@ -25,7 +25,7 @@ std::string crowding(const Load& load) {
 
 std::string show_ceiling(const Ceiling& ceiling) {
   return fmt::format(
-      "{} is held {} for {}, so at most {:.0f} a second", ceiling.what, show_seconds(ceiling.held_ms / 1000),
+      "{} is held {} for {}, so at most {:.0f} a second", ceiling.what, show_milliseconds(ceiling.held_ms),
       ceiling.share > 0.995 ? "each request" : fmt::format("{:.0f}% of the requests", 100 * ceiling.share),
       ceiling.per_second);
 }
@@ -38,8 +38,8 @@ Table endpoint_table(const std::vector<const Run*>& runs) {
       table.rows.push_back({{runs.size() > 1 ? fmt::format("{}: {}", run->label(), name) : name},
                             {std::to_string(tally.successes())},
                             {tally.list({OutcomeKind::refusal, OutcomeKind::technical})},
-                            {show_seconds(latency.at("p50") / 1000)},
-                            {show_seconds(latency.at("p99") / 1000)}});
+                            {show_milliseconds(latency.at("p50"))},
+                            {show_milliseconds(latency.at("p99"))}});
     }
   }
   return table;

@@ -13,10 +13,14 @@ struct Explanation {
   std::string_view remedy;
 };
 
-constexpr std::array<Explanation, 16> explanations{{
+constexpr std::array<Explanation, 17> explanations{{
     {Symptom::released_before_commit, true, "request", "the lock was released before COMMIT in {}",
      "take the lock outside the transaction, so that the next holder reads committed data"},
     {Symptom::released_elsewhere, false, "time", "RELEASE_LOCK ran on another connection {}",
+     "hold one connection from GET_LOCK to RELEASE_LOCK"},
+    {Symptom::lock_shared, false, "request",
+     "under load the pool lent a connection that held a named lock to other requests, and the lock let them in; the "
+     "forced order has that happen to {}",
      "hold one connection from GET_LOCK to RELEASE_LOCK"},
     {Symptom::lock_connection_lost, false, "request",
      "the lock was lost with its connection while the work went on, in {}",
@@ -55,7 +59,9 @@ constexpr std::array<Explanation, 16> explanations{{
 }};
 
 std::string_view two_holders_remedy(const Evidence& evidence) {
-  if (evidence[Symptom::lease_expired] + evidence[Symptom::lock_connection_lost] > 0) return "";
+  if (evidence[Symptom::lease_expired] + evidence[Symptom::lock_connection_lost] + evidence[Symptom::lock_shared] > 0) {
+    return "";
+  }
   if (evidence.instances > 1 && evidence[Symptom::released_elsewhere] == 0) {
     return "a lock must be shared by all instances, as a mutex is not, and stay with one request";
   }
@@ -74,7 +80,7 @@ std::optional<Diagnosis> timeouts(const Evidence& evidence, const Tally& tally) 
         fmt::format("the pool has {}; try --pool-size={}, or take the lock's connection from 'pool: lock'",
                     evidence.pool_size, needed)};
   }
-  const bool leaked = evidence[Symptom::leaked_lock] > 0;
+  const bool leaked = evidence[Symptom::leaked_lock] + evidence[Symptom::released_elsewhere] > 0;
   if (lock_timeouts >= pool_timeouts) {
     return Diagnosis{
         counted(lock_timeouts, "request") + " gave up waiting for the lock",
@@ -163,7 +169,7 @@ std::vector<Diagnosis> diagnose_symptoms(const Evidence& evidence, bool broken) 
     const std::string& place = evidence.places[index_of(symptom)];
     diagnoses.push_back(
         {fmt::format(fmt::runtime(cause), counted(evidence[symptom], unit)) + (place.empty() ? "" : ": " + place),
-         std::string(symptom == Symptom::two_holders ? two_holders_remedy(evidence) : remedy)});
+         std::string(symptom == Symptom::two_holders ? two_holders_remedy(evidence) : remedy), symptom});
   }
   return diagnoses;
 }
@@ -208,16 +214,25 @@ std::vector<Diagnosis> diagnose_failures(const Evidence& evidence, const Tally& 
   return diagnoses;
 }
 
+void defer_to_anomaly(Evidence& evidence, const Finding& finding) {
+  if (!finding.anomaly) return;
+  const std::string& stale = finding.anomaly->statement;
+  if (!stale.empty() && stale != evidence.places[index_of(Symptom::read_before_lock)]) {
+    evidence[Symptom::read_before_lock] = 0;
+  }
+}
+
 std::vector<Diagnosis> diagnose(const Finding& finding) {
   const bool violated = finding.verdict == Verdict::violated;
   Evidence evidence = finding.evidence;
   // The comparison says the same, and more exactly.
   if (finding.anomaly) evidence[Symptom::unguarded_write] = 0;
+  defer_to_anomaly(evidence, finding);
   std::vector<Diagnosis> all = diagnose_symptoms(evidence, violated && !finding.serial);
   if (finding.anomaly) {
     const bool has_remedy =
         std::any_of(all.begin(), all.end(), [](const Diagnosis& each) { return !each.remedy.empty(); });
-    all.push_back({finding.anomaly->cause, has_remedy ? "" : finding.anomaly->remedy});
+    all.push_back({finding.anomaly->diagnosis.cause, has_remedy ? "" : finding.anomaly->diagnosis.remedy});
   } else if (violated) {
     all.push_back({fmt::format("{}; the data was written by {}",
                                finding.serial

@@ -15,4 +15,7 @@ std::vector<Diagnosis> diagnose_failures(const Evidence& evidence, const Tally& 
 // All that there is to say of a forced order. It has at least one unless the order is ok.
 std::vector<Diagnosis> diagnose(const Finding& finding);
 
+// Clears an early read that the comparison with a serial order does not blame, such as that of a parent's id.
+void defer_to_anomaly(Evidence& evidence, const Finding& finding);
+
 }  // namespace locktest

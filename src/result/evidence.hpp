@@ -34,9 +34,10 @@ enum class Symptom : uint8_t {
   holder_killed,
   holder_paused,
   commit_reply_lost,
+  lock_shared,
 };
 
-constexpr std::array<std::string_view, 20> symptom_names{"released_before_commit",
+constexpr std::array<std::string_view, 21> symptom_names{"released_before_commit",
                                                          "released_elsewhere",
                                                          "leaked_lock",
                                                          "two_holders",
@@ -55,7 +56,8 @@ constexpr std::array<std::string_view, 20> symptom_names{"released_before_commit
                                                          "rollback_only",
                                                          "holder_killed",
                                                          "holder_paused",
-                                                         "commit_reply_lost"};
+                                                         "commit_reply_lost",
+                                                         "lock_shared"};
 
 // The first of the errors that one statement gave, and how many there were.
 struct ErrorSample {
@@ -95,11 +97,10 @@ struct Evidence {
   int workers_per_instance = 0;
   int pool_size = 0;
   int instances = 1;
+  int64_t locks_in_a_row = 0;  // the most times that one holder took one lock with no statement between
 
   int64_t& operator[](Symptom symptom) { return counts[index_of(symptom)]; }
   int64_t operator[](Symptom symptom) const { return counts[index_of(symptom)]; }
-
-  int64_t lock_depth = 0;  // the most holds that one holder had of one lock
 
   [[nodiscard]] bool lock_failed_to_exclude() const {
     return (*this)[Symptom::two_holders] + (*this)[Symptom::lease_expired] + (*this)[Symptom::lock_connection_lost] > 0;

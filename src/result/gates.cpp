@@ -81,10 +81,15 @@ std::string take_prefix(std::string& metric, size_t separator, const Names& know
   return name;
 }
 
-bool is_unwanted_violation(const Run& run, const Report& report) {
+// Its verdict was asked for, or is the point of showing a flawed strategy beside others.
+bool is_excused(const Run& run, const Report& report) {
   const bool compares =
       report.command != Command::run && (report.command != Command::explore || report.planned_runs > 1);
-  return run.verdict == Verdict::violated && !run.expected && !(run.flawed && compares);
+  return run.expected || (run.flawed && compares);
+}
+
+bool is_unwanted_violation(const Run& run, const Report& report) {
+  return run.verdict == Verdict::violated && !is_excused(run, report);
 }
 
 bool shows_bad_strategies(const Report& report) {
@@ -153,11 +158,9 @@ void apply_gates(const Gates& gates, Run& run) {
 }
 
 bool fails_command(const Run& run, const Report& report) {
-  if (report.sizing) return is_unwanted_violation(run, report);  // it fails on purpose, to find the edge
-  if (run.missed_a_gate()) return true;
-  if (run.expected) return false;
-  if (report.command == Command::explore && report.planned_runs > 1 && run.flawed) return false;
-  return shows_bad_strategies(report) ? run.verdict == Verdict::violated && !run.flawed : run.verdict != Verdict::ok;
+  if (run.missed_a_gate() && !report.sizing) return true;  // sizing fails on purpose, to find the edge
+  return shows_bad_strategies(report) ? is_unwanted_violation(run, report)
+                                      : run.verdict != Verdict::ok && !is_excused(run, report);
 }
 
 int exit_code(const Report& report) {

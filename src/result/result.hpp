@@ -77,6 +77,14 @@ struct Inspection {
 struct Diagnosis {
   std::string cause;
   std::string remedy;
+  std::optional<Symptom> symptom;  // that it explains
+};
+
+// A statement that a race answered otherwise than a serial order does.
+struct Anomaly {
+  Diagnosis diagnosis;
+  bool is_named = false;  // as a lost update, say
+  std::string statement;  // as cited; empty if it stands in no file
 };
 
 struct TimelineStep {
@@ -100,7 +108,7 @@ struct Finding {
   Tally tally;
   Inspection inspection;
   Evidence evidence;
-  std::optional<Diagnosis> anomaly;  // from the comparison with a serial order; it is among the diagnoses too
+  std::optional<Anomaly> anomaly;  // from the comparison with a serial order; it is among the diagnoses too
   std::vector<Diagnosis> diagnoses;
 };
 
@@ -110,8 +118,9 @@ struct Exploration {
   Fields parameters;      // those that the scenario's 'explore' changed
   int64_t schedules = 0;  // the orders that were run; the others could only repeat them
   int64_t cases = 0;
-  int depth = -1;          // every order with at most this many preemptions was covered
-  int64_t lock_depth = 0;  // as in Evidence, for a real application
+  int64_t planned_cases = 0;   // before any edge is sought
+  int depth = -1;              // every order with at most this many preemptions was covered
+  int64_t locks_in_a_row = 0;  // as in Evidence, for a real application
   bool exhausted = false;
   bool replayed = false;
   std::string interrupted;         // why it was cut short, if it was

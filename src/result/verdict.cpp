@@ -58,8 +58,9 @@ Judgement judge_load(const Run& run) {
   const Verdict own = verdict_of(run.tally, run.inspection);
   if (own == Verdict::violated) return {own, broken_invariants(run.inspection)};
   const Finding* finding = run.finding();
+  const std::string luck = run.inspection.invariants.empty() ? "" : "the load run was lucky: ";
   if (finding != nullptr && finding->verdict == Verdict::violated) {
-    return {Verdict::violated, "the load run was lucky: " + judge_finding(*finding).reason};
+    return {Verdict::violated, luck + judge_finding(*finding).reason};
   }
   if (const auto undecided = doubt_about(run.inspection)) return *undecided;
   if (own == Verdict::degraded) {
@@ -99,8 +100,13 @@ Judgement judge_exploration(const Run& run, const Exploration& exploration) {
   return {Verdict::ok, covered};
 }
 
+// A symptom is told once, with its latest count.
 void add_diagnoses(std::vector<Diagnosis>& all, const std::vector<Diagnosis>& more) {
-  all.insert(all.end(), more.begin(), more.end());
+  for (const Diagnosis& added : more) {
+    const auto told = std::find_if(
+        all.begin(), all.end(), [&](const Diagnosis& each) { return each.symptom && each.symptom == added.symptom; });
+    (told == all.end() ? all.emplace_back() : *told) = added;
+  }
 }
 
 // A finding's own diagnoses come first where it decided the verdict, and else add what the load could not see.
@@ -109,8 +115,11 @@ std::vector<Diagnosis> diagnose_load(const Run& run) {
   const Finding* finding = run.finding();
   std::vector<Diagnosis> all;
   if (finding != nullptr && finding->verdict > own) all = finding->diagnoses;
-  for (const auto& diagnosis : diagnose_symptoms(run.evidence, own == Verdict::violated)) all.push_back(diagnosis);
-  if (own == Verdict::violated && finding != nullptr && finding->anomaly) all.push_back(*finding->anomaly);
+  Evidence evidence = run.evidence;
+  if (finding != nullptr) defer_to_anomaly(evidence, *finding);
+  add_diagnoses(all, diagnose_symptoms(evidence, own == Verdict::violated));
+  if (own == Verdict::violated && finding != nullptr && finding->anomaly) all.push_back(finding->anomaly->diagnosis);
+  if (all.empty() && finding != nullptr && finding->verdict == Verdict::violated) all = finding->diagnoses;
   if (own == Verdict::violated && all.empty()) {
     all.push_back({fmt::format("no misuse of a lock was seen, and {}; the data was written by {}",
                                run.exploration ? "no forced order broke it" : "no order was forced",

@@ -16,29 +16,44 @@ class PathFinder {
 
  private:
   void use(const std::vector<Slot>& slots) {
-    for (auto& path : paths) path.slots.insert(slots.begin(), slots.end());
+    for (auto& path : paths) {
+      path.slots.insert(slots.begin(), slots.end());
+      path.slots_outside_sql.insert(slots.begin(), slots.end());
+    }
   }
 
   void use(const Statement& statement) {
-    for (auto& path : paths) path.statements.insert(&statement);
-    for (const auto& placeholder : statement.placeholders) use({program_.slots.at(placeholder.name)});
+    for (auto& path : paths) {
+      path.statements.insert(&statement);
+      for (const Statement* guard : guards_) path.guards.emplace(&statement, guard);
+      for (const auto& placeholder : statement.placeholders) path.slots.insert(program_.slots.at(placeholder.name));
+    }
   }
 
   void add(const EndStep& step) {
-    for (auto& path : paths) path.outcomes.insert(step.outcome);
+    for (auto& path : paths) {
+      path.outcomes.insert(step.outcome);
+      for (const Statement* guard : guards_) path.guards.emplace(step.outcome, guard);
+    }
   }
 
   void add_guarded(const Statement& guard, const Steps& steps) {
+    guards_.push_back(&guard);
     add(steps);
+    guards_.pop_back();
+  }
+
+  void add_reaction(const Statement& guard, bool finds, const Steps& steps) {
+    add_guarded(guard, steps);
     const auto* end = steps.empty() ? nullptr : std::get_if<EndStep>(&steps.back().action);
-    if (end == nullptr) return;
-    for (auto& path : paths) path.guards.emplace(end->outcome, &guard);
+    if (steps.empty() || (end != nullptr && program_.type_of(end->outcome).kind == OutcomeKind::technical)) return;
+    for (auto& path : paths) path.reactions.emplace(&guard, finds);
   }
 
   void add(const SqlStep& step) {
     use(step.statement);
-    add_guarded(step.statement, step.if_none);
-    add_guarded(step.statement, step.if_any);
+    add_reaction(step.statement, false, step.if_none);
+    add_reaction(step.statement, true, step.if_any);
     for (const auto& [code, steps] : step.on_error) add(steps);
   }
 
@@ -49,6 +64,10 @@ class PathFinder {
   }
 
   void add(const CallStep& step) {
+    for (auto& path : paths) {
+      path.sends_http |= !step.method.empty();
+      path.reactions.emplace(&step.site, true);
+    }
     for (const auto& text : step.words) use(text.slots);
     for (const auto& text : step.headers) use(text.slots);
     if (step.body) use(step.body->slots);
@@ -64,6 +83,7 @@ class PathFinder {
     for (size_t branch = 0; branch < step.branches.size() && paths.size() <= most_; ++branch) {
       if (program_.choices[step.choice][branch] <= 0) continue;
       PathFinder finder(program_, most_, before);
+      finder.guards_ = guards_;
       for (auto& path : finder.paths) path.branches[step.choice] = static_cast<int64_t>(branch);
       finder.add(step.branches[branch]);
       paths.insert(paths.end(), finder.paths.begin(), finder.paths.end());
@@ -88,6 +108,7 @@ class PathFinder {
 
   const Program& program_;
   size_t most_;
+  std::vector<const Statement*> guards_;  // around the step at hand
 };
 
 }  // namespace

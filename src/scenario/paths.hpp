@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <variant>
 #include <vector>
 
 #include "scenario/program.hpp"
@@ -12,9 +13,12 @@ namespace locktest {
 struct Path {
   std::vector<int64_t> branches;  // by Program::choices
   std::set<Slot> slots;
-  std::set<Outcome> outcomes;  // those that its steps name, a lock's timeout aside
+  std::set<Slot> slots_outside_sql;  // as in the name of a lock
+  std::set<Outcome> outcomes;        // those that its steps name, a lock's timeout aside
   std::set<const Statement*> statements;
-  std::multimap<Outcome, const Statement*> guards;  // whose result leads to that outcome
+  std::multimap<std::variant<Outcome, const Statement*>, const Statement*> guards;  // whose result leads there
+  std::set<std::pair<const Statement*, bool>> reactions;  // to its finding rows, or none; for a call, to its going well
+  bool sends_http = false;
 };
 
 // Stops once there are more than `most`.

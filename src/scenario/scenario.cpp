@@ -125,6 +125,9 @@ Scenario parse_scenario(std::string text, const fs::path& file) {
   }
   scenario.parameters = read_values(section("parameters"), "'parameters'");
   scenario.explore_parameters = read_values(section("explore"), "'explore'");
+  if (scenario.parameters.empty() && !scenario.explore_parameters.empty()) {
+    section("explore").where.fail("'explore' gives smaller values to those under 'parameters', and there are none");
+  }
   section("explore").allow_keys(keys_of(scenario.parameters));
   scenario.variables = &section("variables");
   scenario.lock = &section("lock");

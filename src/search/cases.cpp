@@ -1,5 +1,6 @@
 #include "search/cases.hpp"
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -17,6 +18,10 @@ int64_t wrapped(const Variable& variable, int64_t value) {
   return variable.low + ((value - variable.low) % variable.span() + variable.span()) % variable.span();
 }
 
+std::array<int64_t, 3> landmarks_of(const Variable& variable) {
+  return {variable.low, variable.low + (variable.span() - 1) / 2, variable.high};
+}
+
 // Each choice of paths in which no user has an earlier one than the user before.
 void add_teams(const std::vector<Path>& paths, size_t users, std::vector<const Path*> team,
                std::vector<std::vector<const Path*>>& teams) {
@@ -31,14 +36,21 @@ void add_teams(const std::vector<Path>& paths, size_t users, std::vector<const P
 
 }  // namespace
 
-Draws draws_for(const Program& program, const Earlier& earlier, int64_t number) {
+Earlier Earlier::first(int64_t count) const {
+  if (count == 0) return {};
+  Earlier shorter{count, variables, branches};
+  for (auto& values : shorter.branches) values.resize(std::min(values.size(), static_cast<size_t>(count)));
+  return shorter;
+}
+
+Draws draws_for(const Program& program, const Earlier& earlier, int64_t number, int64_t place) {
   Draws draws{.rand_seed = number};
   draw(program, search_seed, number, draws);
-  for (size_t i = 0; i < earlier.variables.size(); ++i) {
-    draws.variables[i] = earlier.variables[i].value_or(draws.variables[i]);
-  }
-  for (size_t i = 0; i < earlier.branches.size(); ++i) {
-    draws.branches[i] = earlier.branches[i].value_or(draws.branches[i]);
+  for (const auto& [given, drawn] :
+       {std::tie(earlier.variables, draws.variables), std::tie(earlier.branches, draws.branches)}) {
+    for (size_t i = 0; i < given.size(); ++i) {
+      if (!given[i].empty()) drawn[i] = given[i][static_cast<size_t>(place) % given[i].size()];
+    }
   }
   return draws;
 }
@@ -121,10 +133,18 @@ CaseMaker::Values CaseMaker::equal(const std::vector<int64_t>& values) const {
   return all;
 }
 
+void CaseMaker::make_different(Values& values, size_t variable) const {
+  const Variable& range = program_.variables[variable];
+  for (size_t user = 1; user < users_; ++user) {
+    const int64_t value = wrapped(range, other_[variable] + static_cast<int64_t>(user) - 1);
+    values[variable][user] = value == usual_[variable] ? wrapped(range, other_[variable] - 1) : value;
+  }
+}
+
 // Those with the fewest differences first.
-std::vector<CaseMaker::Values> CaseMaker::combinations(const std::vector<size_t>& shared) {
-  complete_ = complete_ && shared.size() <= most_shared_variables;
-  std::vector<unsigned> masks(size_t{1} << std::min(shared.size(), most_shared_variables));
+std::vector<CaseMaker::Values> CaseMaker::combinations(const std::vector<std::vector<size_t>>& groups) {
+  complete_ = complete_ && groups.size() <= most_shared_variables;
+  std::vector<unsigned> masks(size_t{1} << std::min(groups.size(), most_shared_variables));
   std::iota(masks.begin(), masks.end(), 0);
   std::stable_sort(masks.begin(), masks.end(),
                    [](unsigned a, unsigned b) { return std::popcount(a) < std::popcount(b); });
@@ -132,12 +152,8 @@ std::vector<CaseMaker::Values> CaseMaker::combinations(const std::vector<size_t>
   for (const unsigned mask : masks) {
     Values& values = all.emplace_back(equal(usual_));
     for (size_t bit = 0; mask >> bit != 0; ++bit) {
-      const size_t i = shared[bit];
-      for (size_t user = 1; user < users_ && (mask >> bit & 1) != 0; ++user) {
-        int64_t value = wrapped(program_.variables[i], other_[i] + static_cast<int64_t>(user) - 1);
-        if (value == usual_[i]) value = wrapped(program_.variables[i], other_[i] - 1);
-        values[i][user] = value;
-      }
+      if ((mask >> bit & 1) == 0) continue;
+      for (const size_t i : groups[bit]) make_different(values, i);
     }
   }
   return all;
@@ -163,7 +179,8 @@ void CaseMaker::add_crossed(std::vector<Values>& all, size_t first, size_t secon
   }
 }
 
-void CaseMaker::add_pairwise(std::vector<Values>& all, const std::vector<size_t>& used) const {
+void CaseMaker::add_pairwise(std::vector<Values>& all, const std::vector<size_t>& used,
+                             const std::set<size_t>& payload) const {
   const auto& variables = program_.variables;
   all.push_back(equal(distinct([&](size_t i) { return variables[i].low; }, {})));
   for (const size_t i : used) {
@@ -174,12 +191,12 @@ void CaseMaker::add_pairwise(std::vector<Values>& all, const std::vector<size_t>
         values[i][user] = wrapped(variable, first + stride * static_cast<int64_t>(user));
       }
     };
-    for (const int64_t value : {variable.low, variable.low + (variable.span() - 1) / 2, variable.high}) add(value, 0);
+    for (const int64_t value : landmarks_of(variable)) add(value, 0);
     const int64_t lower = std::min(usual_[i], variable.high - 1);
     add(lower, 1);
     add(lower + 1, -1);
     for (const size_t j : used) {
-      if (j > i && overlap(i, j)) add_crossed(all, i, j);
+      if (j > i && overlap(i, j) && !payload.contains(i) && !payload.contains(j)) add_crossed(all, i, j);
     }
   }
 }
@@ -197,17 +214,20 @@ Case CaseMaker::make(const std::vector<const Path*>& paths, const Values& values
   return made;
 }
 
-void CaseMaker::add_cases(const std::vector<const Path*>& team, std::multimap<size_t, Case>& by_rank) {
-  std::vector<size_t> shared;
+void CaseMaker::add_cases(const std::vector<const Path*>& team, const std::set<size_t>& payload,
+                          std::multimap<size_t, Case>& by_rank) {
+  std::vector<std::vector<size_t>> shared;
+  std::vector<size_t> shared_payload;
   std::vector<size_t> used;
   for (size_t i = 0; i < program_.variables.size(); ++i) {
     const auto count = std::count_if(team.begin(), team.end(), [&](const Path* path) { return uses(*path, i); });
     if (apart_.contains(i) || program_.variables[i].span() == 1) continue;
     if (count > 0) used.push_back(i);
-    if (count > 1) shared.push_back(i);
+    if (count > 1) (payload.contains(i) ? shared_payload : shared.emplace_back()).push_back(i);
   }
+  if (!shared_payload.empty()) shared.push_back(shared_payload);
   std::vector<Values> all = combinations(shared);
-  add_pairwise(all, used);
+  add_pairwise(all, used, payload);
   std::set<std::vector<std::vector<int64_t>>> seen;
   for (const Values& values : all) {
     const Case made = make(team, values);
@@ -229,18 +249,51 @@ void CaseMaker::add_cases(const std::vector<const Path*>& team, std::multimap<si
   }
 }
 
-std::vector<Case> CaseMaker::fresh_cases() {
+std::vector<Case> CaseMaker::fresh_cases(const std::set<size_t>& payload) {
   std::vector<std::vector<const Path*>> teams;
   add_teams(paths_, users_, {}, teams);
   std::multimap<size_t, Case> by_rank;
   for (const auto& team : teams) {
-    add_cases(team, by_rank);
+    add_cases(team, payload, by_rank);
     if (by_rank.size() > most_cases) break;
   }
   complete_ = complete_ && by_rank.size() <= most_cases;
   std::vector<Case> cases;
   for (auto& [rank, each] : by_rank) cases.push_back(std::move(each));
   return cases;
+}
+
+std::set<int64_t> CaseMaker::raced_values(size_t variable) const {
+  const auto landmarks = landmarks_of(program_.variables[variable]);
+  std::set<int64_t> values(landmarks.begin(), landmarks.end());
+  values.insert(usual_[variable]);
+  return values;
+}
+
+std::vector<Case> CaseMaker::meeting_at(size_t variable, int64_t value) const {
+  std::vector<std::vector<const Path*>> teams;
+  add_teams(paths_, users_, {}, teams);
+  std::vector<Values> both(2, equal(usual_));
+  for (size_t i = 0; i < usual_.size(); ++i) make_different(both[1], i);
+  std::vector<Case> cases;
+  for (Values& values : both) {
+    values[variable].assign(users_, value);
+    for (const auto& team : teams) {
+      const bool is_used =
+          std::any_of(team.begin(), team.end(), [&](const Path* path) { return uses(*path, variable); });
+      if (is_used) cases.push_back(make(team, values));
+    }
+  }
+  return cases;
+}
+
+std::vector<const Path*> CaseMaker::team_of(const Case& of) const {
+  std::vector<const Path*> team;
+  for (const Path& path : paths_) {
+    const auto takes_it = [&](const Draws& draws) { return draws.branches == path.branches; };
+    if (std::any_of(of.draws.begin(), of.draws.end(), takes_it)) team.push_back(&path);
+  }
+  return team;
 }
 
 Case CaseMaker::alike(const Path& path) const { return make(std::vector(users_, &path), equal(usual_)); }
@@ -257,10 +310,20 @@ Case CaseMaker::with_values(const Draws& first, const Draws& others) const {
 }
 
 Earlier CaseMaker::repeating(const Path& path, const Draws& draws, int64_t requests) const {
-  Earlier earlier{requests, {}, {path.branches.begin(), path.branches.end()}};
+  Earlier earlier = in_sequence({&path});
+  earlier.requests = requests;
   for (size_t i = 0; i < draws.variables.size(); ++i) {
-    earlier.variables.push_back(apart_.contains(i) ? std::nullopt
-                                                   : std::optional(uses(path, i) ? draws.variables[i] : usual_[i]));
+    if (!apart_.contains(i) && uses(path, i)) earlier.variables[i] = {draws.variables[i]};
+  }
+  return earlier;
+}
+
+Earlier CaseMaker::in_sequence(const std::vector<const Path*>& paths) const {
+  Earlier earlier{std::ssize(paths)};
+  for (size_t i = 0; i < usual_.size(); ++i) earlier.variables.emplace_back(apart_.contains(i) ? 0 : 1, usual_[i]);
+  earlier.branches.resize(program_.choices.size());
+  for (const Path* path : paths) {
+    for (size_t i = 0; i < earlier.branches.size(); ++i) earlier.branches[i].push_back(path->branches[i]);
   }
   return earlier;
 }

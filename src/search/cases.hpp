@@ -13,8 +13,12 @@ namespace locktest::search {
 // The requests that make a starting state, served one after another. What is not given here, each draws for itself.
 struct Earlier {
   int64_t requests = 0;
-  std::vector<std::optional<int64_t>> variables;
-  std::vector<std::optional<int64_t>> branches;
+  // For each, the values that the requests take in turn.
+  std::vector<std::vector<int64_t>> variables;
+  std::vector<std::vector<int64_t>> branches;
+
+  // The same, ending after so many.
+  [[nodiscard]] Earlier first(int64_t count) const;
 
   bool operator==(const Earlier&) const = default;
   bool operator<(const Earlier& other) const {
@@ -32,8 +36,8 @@ struct Case {
   bool operator==(const Case&) const = default;
 };
 
-// For the user of that number, from the search's own seed.
-Draws draws_for(const Program& program, const Earlier& earlier, int64_t number);
+// For the user of that number, from the search's own seed. `place` counts among the earlier requests, from 0.
+Draws draws_for(const Program& program, const Earlier& earlier, int64_t number, int64_t place = 0);
 
 // Chooses the values at which users meet.
 class CaseMaker {
@@ -51,27 +55,36 @@ class CaseMaker {
   // Such a variable is an id: each user has a value of its own.
   void set_apart(size_t variable, bool apart);
 
-  // From the fresh setup, those where the users meet first.
-  std::vector<Case> fresh_cases();
+  // From the fresh setup, those where the users meet first. The `payload` variables are combined as if they were one.
+  std::vector<Case> fresh_cases(const std::set<size_t>& payload);
+  // Those that the fresh cases give to all users alike.
+  [[nodiscard]] std::set<int64_t> raced_values(size_t variable) const;
+  // Each team that uses the variable, with that value: the other variables all equal, and all different.
+  [[nodiscard]] std::vector<Case> meeting_at(size_t variable, int64_t value) const;
+  [[nodiscard]] std::vector<const Path*> team_of(const Case& of) const;
   // Every user on this path, with the usual values.
   [[nodiscard]] Case alike(const Path& path) const;
   // Every user as the first, or the others as the second.
   [[nodiscard]] Case with_values(const Draws& first, const Draws& others) const;
   // So many requests on this path, with the values of `draws`.
   [[nodiscard]] Earlier repeating(const Path& path, const Draws& draws, int64_t requests) const;
+  // One request on each of these paths, with the usual values.
+  [[nodiscard]] Earlier in_sequence(const std::vector<const Path*>& paths) const;
+  [[nodiscard]] bool uses(const Path& path, size_t variable) const;
 
  private:
-  void add_cases(const std::vector<const Path*>& team, std::multimap<size_t, Case>& by_rank);
+  void add_cases(const std::vector<const Path*>& team, const std::set<size_t>& payload,
+                 std::multimap<size_t, Case>& by_rank);
   [[nodiscard]] int clashes(int64_t value, const std::vector<int64_t>& before, const std::vector<int64_t>& avoid) const;
   using Values = std::vector<std::vector<int64_t>>;  // by variable, then by user
 
-  [[nodiscard]] bool uses(const Path& path, size_t variable) const;
   [[nodiscard]] bool overlap(size_t first, size_t second) const;
   [[nodiscard]] std::vector<int64_t> distinct(const std::function<int64_t(size_t)>& wanted,
                                               const std::vector<int64_t>& avoid) const;
   [[nodiscard]] Values equal(const std::vector<int64_t>& values) const;
-  std::vector<Values> combinations(const std::vector<size_t>& shared);
-  void add_pairwise(std::vector<Values>& all, const std::vector<size_t>& used) const;
+  void make_different(Values& values, size_t variable) const;
+  std::vector<Values> combinations(const std::vector<std::vector<size_t>>& groups);
+  void add_pairwise(std::vector<Values>& all, const std::vector<size_t>& used, const std::set<size_t>& payload) const;
   void add_crossed(std::vector<Values>& all, size_t first, size_t second) const;
   [[nodiscard]] Case make(const std::vector<const Path*>& paths, const Values& values) const;
 

@@ -1,32 +1,69 @@
 #pragma once
 
-#include "search/testbed.hpp"
+#include "search/coverage.hpp"
+#include "search/limits.hpp"
+#include "search/pairs.hpp"
+#include "search/survey.hpp"
 
 namespace locktest::search {
 
-// Finds the states just before a refusal begins, such as the last coupon, by serving users one after another.
+// Finds the states just before requests begin to take another course, such as the last coupon, by serving users one
+// after another.
 class EdgeFinder {
  public:
-  static constexpr int64_t most_repeats = 10'000;  // of one request
-  static constexpr int64_t most_drawn = 2000;
+  // Beside refusals there are thresholds, rare rows, late stages of a workflow, and users who meet through the data.
+  enum class Aim : uint8_t { refusals_only, all_goals };
 
-  EdgeFinder(Testbed& testbed, const CaseMaker& maker) : testbed_(testbed), maker_(maker) {}
+  EdgeFinder(Testbed& testbed, const CaseMaker& maker, const Coverage& coverage, Aim aim);
 
-  // The cases that race at the edges of these refusals.
-  std::vector<Case> find(const std::set<Outcome>& refusals);
+  // Returns the refusals that it never reached.
+  std::set<Outcome> seek(std::set<Outcome> refusals);
 
-  [[nodiscard]] const std::set<Outcome>& reached() const { return reached_; }
-  // The refusals whose limit the requests were still moving towards when the walk ended.
-  [[nodiscard]] std::set<Outcome> out_of_reach() const;
+  // One request for each value of each group, up to the last doctor on call. A small range is a group too.
+  void walk_through(std::vector<Group> groups);
+
+  // Those that race at the edges.
+  [[nodiscard]] const std::vector<Case>& cases() const { return cases_; }
+  // The goals whose limit the requests were still moving towards when a walk ended.
+  [[nodiscard]] const std::vector<Goal>& too_far() const { return too_far_; }
 
  private:
-  bool walk(Earlier earlier, const std::set<Outcome>& refusals, int64_t patience);
+  struct Walk {
+    Earlier of;
+    int64_t patience = 1;  // it stops once so many requests in a row have changed nothing
+    bool races_refusals = false;
+    std::function<bool(const std::set<Outcome>& met, int64_t served)> is_done;
+  };
+
+  struct End {
+    bool ran_out = false;
+    std::vector<Walked> served;
+  };
+
+  End walk(const Walk& plan);
+  void add_edge(const Earlier& earlier, const Draws& first, const Draws& second);
+  void repeat(const Path& path, const std::set<Outcome>& refusals, int64_t most);
+  void draw(const std::set<Outcome>& refusals);
+  void seek_other_goals();
+  void seek_change_of_value(Earlier earlier);
+  void vary(const Path& path);
+  void follow_workflows();
+  const MovingValues& moving_on(const Path& path);
+  [[nodiscard]] bool has_all(const Path& path, const Reached& reached) const;
+  [[nodiscard]] int64_t bound(int64_t usual) const;
 
   Testbed& testbed_;
   const CaseMaker& maker_;
-  std::set<Outcome> reached_;
-  std::set<Outcome> approached_;
+  Aim aim_;
+  std::map<const Path*, std::vector<Goal>> goals_;
+  std::map<const Path*, MovingValues> moving_;
+  Reached reached_;
+  Reached raced_;
+  std::set<Outcome> refusals_met_;
+  std::set<const Path*> repeated_;
   std::vector<Case> cases_;
+  std::vector<Goal> too_far_;
+  int new_courses_ = 0;
 };
 
 // The refusals that the path's steps name.

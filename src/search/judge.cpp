@@ -1,7 +1,5 @@
 #include "search/judge.hpp"
 
-#include <numeric>
-
 #include "check/anomaly.hpp"
 #include "check/timeline.hpp"
 #include "database/evidence.hpp"
@@ -12,22 +10,6 @@ namespace locktest::search {
 namespace {
 
 using Status = InvariantResult::Status;
-
-Orders::Play in_turn(std::vector<int> order) {
-  return [order = std::move(order)](Execution& execution) { return play_in_turn(execution, order); };
-}
-
-std::vector<int> everyone(const Case& of) {
-  std::vector<int> users(of.draws.size());
-  std::iota(users.begin(), users.end(), 0);
-  return users;
-}
-
-Case without_fault(Case of) {
-  of.fault.reset();
-  of.struck_user = 0;
-  return of;
-}
 
 Fields values_of(const Program& program, const Draws& draws) {
   Fields values;
@@ -41,16 +23,12 @@ std::string describe_start(const Earlier& earlier, const Program& program) {
   if (earlier.requests == 0) return "";
   Fields values;
   for (size_t i = 0; i < earlier.variables.size(); ++i) {
-    if (earlier.variables[i]) values.emplace_back(program.variables[i].name, Value::of(*earlier.variables[i]));
+    if (earlier.variables[i].size() == 1) {
+      values.emplace_back(program.variables[i].name, Value::of(earlier.variables[i][0]));
+    }
   }
   return fmt::format("after {}{}", counted(earlier.requests, "earlier request"),
                      values.empty() ? "" : " with " + show_fields(values));
-}
-
-size_t size_of(const std::vector<Difference>& differences) {
-  size_t size = 0;
-  for (const auto& each : differences) size += 1 + each.extra.size() + each.missing.size();
-  return size;
 }
 
 }  // namespace
@@ -58,7 +36,7 @@ size_t size_of(const std::vector<Difference>& differences) {
 Judge::Judge(Testbed& testbed, bool by_serial_orders) : testbed_(testbed) {
   const Program& program = testbed.program;
   if (by_serial_orders) {
-    comparer_.emplace(testbed.schema(), program.ignore);
+    serial_orders_.emplace(testbed);
     return;
   }
   try {
@@ -72,16 +50,18 @@ Judge::Judge(Testbed& testbed, bool by_serial_orders) : testbed_(testbed) {
   }
 }
 
-void Judge::choose_ids(const std::vector<Case>& cases) {
+void Judge::choose_ids(const CaseMaker& maker) {
   const Program& program = testbed_.program;
   const auto& tables = testbed_.schema().tables;
-  if (!comparer_ || std::all_of(tables.begin(), tables.end(), [](const auto& each) { return each.counter.empty(); })) {
+  if (!serial_orders_ ||
+      std::all_of(tables.begin(), tables.end(), [](const auto& each) { return each.counter.empty(); })) {
     return;
   }
   bool failed = false;
   const auto outline = [&] {
     Hash hash = 0;
-    for (const Case& each : cases) {
+    for (const Path& path : maker.paths()) {
+      const Case each = maker.alike(path);
       const Trace trace = testbed_.run(each, in_turn(everyone(each)));
       failed = failed || trace.tally.failures() > 0;
       for (const Outcome outcome : trace.outcomes) hash = mix(hash, outcome);
@@ -110,12 +90,18 @@ void Judge::set_aside_goals(Inspection& inspection, bool serial) {
   if (inspection.invariants.empty()) throw NoInvariantLeft();
 }
 
-Judged Judge::run(const Case& of, const Orders::Play& play) {
+Judged Judge::run(const Case& of, const Play& play) {
   Judged judged{testbed_.run(of, play)};
   const Trace& trace = judged.trace;
-  if (comparer_) {
+  if (serial_orders_) {
     judged.inspection.observed = testbed_.database.observe(testbed_.program, trace.tally, trace.tally.total());
-    if (of.fault || !is_serial(trace.history)) judged.inspection.differences = differences(of, trace);
+    if (of.fault || !is_serial(trace.history)) {
+      judged.changes = testbed_.changes();
+      SerialOrders::Comparison found = serial_orders_->compare(of, trace, judged.changes);
+      judged.inspection.differences = std::move(found.differences);
+      judged.doubt = std::move(found.doubt);
+      judged.is_loosely_serial = found.loosely_alike.has_value();
+    }
   } else {
     judged.inspection = testbed_.database.inspect(testbed_.program, trace.tally, trace.tally.total());
     set_aside_goals(judged.inspection, !of.fault && is_serial(trace.history));
@@ -126,68 +112,38 @@ Judged Judge::run(const Case& of, const Orders::Play& play) {
 
 Judged Judge::run_in_turn(const Case& of) { return run(of, in_turn(everyone(of))); }
 
-const Judge::Reference& Judge::reference(const Case& of, const std::vector<int>& order) {
-  if (const auto known = references_.find(order); known != references_.end()) return known->second;
-  Reference& made = references_[order];
-  if (order.empty()) return made;
-  std::vector<int> places;  // among those who take part
-  for (const int user : order) {
-    places.push_back(
-        static_cast<int>(std::count_if(order.begin(), order.end(), [&](int other) { return other < user; })));
-  }
-  const Trace trace = testbed_.run(of, in_turn(places), order);
-  for (const int place : places) made.outcomes.push_back(trace.outcomes[static_cast<size_t>(place)]);
-  made.changes = testbed_.changes();
-  if (references_.size() == 1) {
-    // An id of the table's own cannot be recognised, but what is made of it changes with it.
-    if (!testbed_.separates_ids()) testbed_.skip_an_id_next();
-    testbed_.run(of, in_turn(places), order);
-    comparer_->learn(made.changes, testbed_.changes());
-  }
-  return made;
-}
-
-// From the nearest serial order: of all the users, or of those left when refused and failed ones are taken out.
-std::vector<Difference> Judge::differences(const Case& of, const Trace& trace) {
-  const Copies::Changes changes = testbed_.changes();
-  const Case plain = without_fault(of);
-  if (references_of_ != plain) references_.clear();
-  references_of_ = plain;
-  std::optional<std::vector<Difference>> nearest;
-  for (unsigned left_out = 0; left_out < 1U << of.draws.size(); ++left_out) {
-    std::vector<int> order = everyone(of);
-    bool possible = true;
-    std::erase_if(order, [&](int user) {
-      const bool out = (left_out >> user & 1) != 0;
-      possible = possible && !(out && testbed_.program.is_success(trace.outcomes[static_cast<size_t>(user)]));
-      return out;
-    });
-    for (bool more = possible; more; more = std::next_permutation(order.begin(), order.end())) {
-      const Reference& serial = reference(plain, order);
-      std::vector<Difference> found = comparer_->compare(changes, serial.changes);
-      Difference outcomes;
-      for (size_t i = 0; i < order.size(); ++i) {
-        const Outcome outcome = trace.outcomes[static_cast<size_t>(order[i])];
-        if (outcome == serial.outcomes[i] || outcome == Outcome::unknown) continue;
-        outcomes.extra.push_back(
-            fmt::format("user {} ends with {}", order[i] + 1, testbed_.program.type_of(outcome).name));
-        outcomes.missing.push_back(
-            fmt::format("user {} ends with {}", order[i] + 1, testbed_.program.type_of(serial.outcomes[i]).name));
-      }
-      if (!outcomes.extra.empty()) found.push_back(outcomes);
-      if (found.empty()) return found;
-      if (!nearest || size_of(found) < size_of(*nearest)) nearest = found;
+// A broken invariant is a fact, but a difference from the serial orders may be a rare draw of the requests' own.
+std::optional<Judged> Judge::repeat(const Case& of, const Judged& first) {
+  int repeats_wanted = first.inspection.differences.empty() ? 1 : 3;
+  int misses_allowed = first.inspection.differences.empty() ? 2 : 1;
+  testbed_.become_exact();
+  if (serial_orders_) serial_orders_->forget();
+  while (misses_allowed >= 0) {
+    if (first.is_loosely_serial) serial_orders_->forget();  // the older they are, the more their times may differ
+    std::optional<std::string> misfit;
+    Judged again = run(of, replaying(first.trace.steps, misfit));
+    if (again.verdict != first.verdict || (again.trace.irregular && again.verdict != Verdict::violated)) {
+      --misses_allowed;
+    } else if (--repeats_wanted == 0) {
+      return again;
     }
   }
-  return nearest.value_or(std::vector<Difference>());
+  return std::nullopt;
 }
 
-std::optional<Diagnosis> Judge::find_anomaly(const Case& of, const Events& history) {
+bool Judge::is_by_chance(const Case& of, const Judged& first) {
+  if (first.is_loosely_serial || first.inspection.differences.empty()) return first.is_loosely_serial;
+  serial_orders_->expect_chance();
+  const SerialOrders::Comparison found = serial_orders_->compare(of, first.trace, first.changes);
+  return found.differences.empty() && !found.doubt;
+}
+
+std::optional<Anomaly> Judge::find_anomaly(const Case& of, const Events& history) {
   std::vector<int> order = commit_order(history);
-  std::optional<Diagnosis> plain;
+  std::optional<Anomaly> plain;
   for (int turn = 0; turn < 2; ++turn, std::reverse(order.begin(), order.end())) {
     auto anomaly = compare_with_serial(history, testbed_.run(without_fault(of), in_turn(order)).history);
-    if (anomaly && !anomaly->cause.starts_with("user ")) return anomaly;
+    if (anomaly && anomaly->is_named) return anomaly;
     if (!plain) plain = std::move(anomaly);
   }
   return plain;
@@ -219,8 +175,9 @@ Names Judge::notes() const {
     notes.push_back(fmt::format(
         "'{}' was set aside as a goal for the whole run: it fails before any request, and in a serial order", name));
   }
-  if (comparer_ && !comparer_->learnt().empty()) {
-    notes.push_back("not compared, since they differ between two runs of one order: " + join(comparer_->learnt()));
+  if (serial_orders_ && !serial_orders_->uncompared().empty()) {
+    notes.push_back("not compared, since they differ between two runs of one order: " +
+                    join(serial_orders_->uncompared()));
   }
   return notes;
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "search/comparer.hpp"
 #include "search/schedule.hpp"
-#include "search/testbed.hpp"
+#include "search/serial_orders.hpp"
 
 namespace locktest::search {
 
@@ -13,6 +12,10 @@ struct Judged {
   Trace trace;
   Inspection inspection;
   Verdict verdict = Verdict::ok;
+  std::optional<Diagnosis> doubt;
+  // Where the serial orders judge.
+  Copies::Changes changes;
+  bool is_loosely_serial = false;
 };
 
 // Judges executions: by the invariants, or else by the serial orders of the same users.
@@ -21,38 +24,32 @@ class Judge {
   // Call it on the fresh setup.
   Judge(Testbed& testbed, bool by_serial_orders);
 
-  Judged run(const Case& of, const Orders::Play& play);
+  Judged run(const Case& of, const Play& play);
   Judged run_in_turn(const Case& of);
 
   // With its timeline and its diagnoses. It runs serial orders to compare with.
   Finding explain(const Case& of, const Judged& judged);
 
-  // Makes the next judgement run the serial orders again.
-  void forget_serial_orders() { references_of_.reset(); }
+  // Runs a failed order again, and returns that run if the failure repeats.
+  std::optional<Judged> repeat(const Case& of, const Judged& first);
+
+  // Whether a failure that did not repeat came from the clock, or from lots that a serial order can draw too.
+  bool is_by_chance(const Case& of, const Judged& first);
 
   // What was left out of the judging.
   [[nodiscard]] Names notes() const;
 
-  // Goes back to the tables' own ids if large ones make these cases act otherwise, as where a code is made of one.
-  void choose_ids(const std::vector<Case>& cases);
+  // Goes back to the tables' own ids if large ones make requests act otherwise, as where a code is made of one.
+  void choose_ids(const CaseMaker& maker);
 
  private:
-  struct Reference {
-    std::vector<Outcome> outcomes;  // in the order of serving
-    Copies::Changes changes;
-  };
-
   void set_aside_goals(Inspection& inspection, bool serial);
-  const Reference& reference(const Case& of, const std::vector<int>& order);
-  std::vector<Difference> differences(const Case& of, const Trace& trace);
-  std::optional<Diagnosis> find_anomaly(const Case& of, const Events& history);
+  std::optional<Anomaly> find_anomaly(const Case& of, const Events& history);
 
   Testbed& testbed_;
   Names failing_at_first_;
   Names goals_;
-  std::optional<Comparer> comparer_;
-  std::optional<Case> references_of_;
-  std::map<std::vector<int>, Reference> references_;
+  std::optional<SerialOrders> serial_orders_;
 };
 
 }  // namespace locktest::search

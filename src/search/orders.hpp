@@ -13,7 +13,6 @@ namespace locktest::search {
 // one only where it meets a step whose effect is not known yet, or a result that has not been judged.
 class Orders {
  public:
-  using Play = std::function<Steps(Execution&)>;
   // Starts an execution of the case, has it played, and judges it.
   using Run = std::function<void(const Play&)>;
 
@@ -26,7 +25,6 @@ class Orders {
 
   // The fewest preemptions of an order that is not covered yet.
   [[nodiscard]] std::optional<int> next_depth() const;
-  [[nodiscard]] size_t open_branches() const { return frontier_.size(); }
 
   // Why some orders were left out, if any were.
   enum class Gap : uint8_t { none, unrepeatable, too_many };

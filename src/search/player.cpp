@@ -45,34 +45,6 @@ std::vector<int> movable_users(const Execution& execution, State& state, Knowled
   return movable;
 }
 
-}  // namespace
-
-Steps play(Execution& execution, const std::vector<int>& choices, Knowledge& knowledge, bool prunes) {
-  Steps steps;
-  size_t seen = 0;
-  std::vector<Position> before;
-  const auto news = [&] {
-    take_private_steps(execution, steps);
-    const auto events = std::span(execution.history()).subspan(std::exchange(seen, execution.history().size()));
-    return effect_of(events, std::exchange(before, execution.positions()), execution.positions());
-  };
-  State state(execution.positions().size(), prunes);
-  state.apply(State::timeout, knowledge.learn_start(news()));
-  for (size_t made = 0; find_user(execution, is_unfinished); ++made) {
-    const std::vector<int> movable = movable_users(execution, state, knowledge);
-    int mover = movable.empty() ? State::timeout : movable[0];
-    if (made < choices.size() && contains(movable, choices[made])) mover = choices[made];
-    if (mover == State::timeout) {
-      execution.time_out();
-    } else {
-      take(execution, mover, steps);
-    }
-    state.apply(mover, knowledge.learn(state, mover, news()));
-  }
-  knowledge.learn_result(state);
-  return steps;
-}
-
 Steps play_in_turn(Execution& execution, const std::vector<int>& order) {
   Steps steps;
   for (const int user : order) {
@@ -110,6 +82,42 @@ Steps replay(Execution& execution, const Steps& steps, std::optional<std::string
   Knowledge unused;
   for (const Step& step : play(execution, {}, unused, true)) taken.push_back(step);
   return taken;
+}
+
+}  // namespace
+
+Steps play(Execution& execution, const std::vector<int>& choices, Knowledge& knowledge, bool prunes) {
+  Steps steps;
+  size_t seen = 0;
+  std::vector<Position> before;
+  const auto news = [&] {
+    take_private_steps(execution, steps);
+    const auto events = std::span(execution.history()).subspan(std::exchange(seen, execution.history().size()));
+    return effect_of(events, std::exchange(before, execution.positions()), execution.positions());
+  };
+  State state(execution.positions().size(), prunes);
+  state.apply(State::timeout, knowledge.learn_start(news()));
+  for (size_t made = 0; find_user(execution, is_unfinished); ++made) {
+    const std::vector<int> movable = movable_users(execution, state, knowledge);
+    int mover = movable.empty() ? State::timeout : movable[0];
+    if (made < choices.size() && contains(movable, choices[made])) mover = choices[made];
+    if (mover == State::timeout) {
+      execution.time_out();
+    } else {
+      take(execution, mover, steps);
+    }
+    state.apply(mover, knowledge.learn(state, mover, news()));
+  }
+  knowledge.learn_result(state);
+  return steps;
+}
+
+Play in_turn(std::vector<int> order) {
+  return [order = std::move(order)](Execution& execution) { return play_in_turn(execution, order); };
+}
+
+Play replaying(const Steps& steps, std::optional<std::string>& misfit) {
+  return [&](Execution& execution) { return replay(execution, steps, misfit); };
 }
 
 bool is_serial(const Events& history) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "search/knowledge.hpp"
@@ -13,15 +14,16 @@ struct Step {
 };
 
 using Steps = std::vector<Step>;
+using Play = std::function<Steps(Execution&)>;
 
 // Makes these choices as far as they fit, and then lets each user run for as long as it can.
 Steps play(Execution& execution, const std::vector<int>& choices, Knowledge& knowledge, bool prunes);
 
 // One whole request after another.
-Steps play_in_turn(Execution& execution, const std::vector<int>& order);
+Play in_turn(std::vector<int> order);
 
 // Takes exactly these steps first. Where they no longer fit, `misfit` says why.
-Steps replay(Execution& execution, const Steps& steps, std::optional<std::string>& misfit);
+Play replaying(const Steps& steps, std::optional<std::string>& misfit);
 
 // Whether no user cut into another's request.
 bool is_serial(const Events& history);

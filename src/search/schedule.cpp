@@ -1,5 +1,7 @@
 #include "search/schedule.hpp"
 
+#include <fmt/ranges.h>
+
 #include <map>
 
 namespace locktest::search {
@@ -11,7 +13,7 @@ constexpr int64_t most_earlier_requests = 1'000'000;
 struct Column {
   std::string name;
   std::vector<int64_t> Draws::*list;
-  std::vector<std::optional<int64_t>> Earlier::*earlier;
+  std::vector<std::vector<int64_t>> Earlier::*earlier;
   size_t index;
   int64_t low;
   int64_t high;
@@ -61,9 +63,9 @@ void read_conditions(std::map<std::string, Names>& given, Case& of) {
       of.draws[user].rand_seed = parse_bounded(seeds.mapped()[user], 0, INT64_MAX);
     }
   }
-  for (const auto name : fault_names) {
-    if (const auto user = given.extract(std::string(name))) {
-      of.fault = parse_fault(name);
+  for (size_t i = 0; i < fault_names.size(); ++i) {
+    if (const auto user = given.extract(std::string(fault_names[i]))) {
+      of.fault = static_cast<Fault>(i);
       of.struck_user = static_cast<int>(parse_bounded(user.mapped()[0], 1, std::ssize(of.draws))) - 1;
     }
   }
@@ -89,8 +91,8 @@ std::string to_text(const Schedule& schedule, const Program& program) {
   for (const auto& column : columns_of(program)) {
     add(column.name, [&](const Draws& draws) { return (draws.*column.list)[column.index]; });
     const auto& given = earlier.*column.earlier;
-    if (earlier.requests > 0 && column.index < given.size() && given[column.index]) {
-      before += fmt::format("/earlier.{}={}", column.name, *given[column.index]);
+    if (earlier.requests > 0 && column.index < given.size() && !given[column.index].empty()) {
+      before += fmt::format("/earlier.{}={}", column.name, fmt::join(given[column.index], ","));
     }
   }
   if (all_draws[0].rand_seed != 0) add("rand-seed", [](const Draws& draws) { return draws.rand_seed; });
@@ -105,7 +107,8 @@ Schedule parse_schedule(const std::string& text, const Program& program) try {
   for (const auto& step : schedule.steps) users = std::max(users, static_cast<size_t>(step.user) + 1);
   for (size_t i = 1; i < parts.size(); ++i) {
     const auto [name, values] = split_once(parts[i], '=');
-    users = std::max(users, (given[name] = split(values.value_or(""), ',')).size());
+    given[name] = split(values.value_or(""), ',');
+    if (!name.starts_with("earlier")) users = std::max(users, given[name].size());
   }
   if (users > most_users) throw UsageError("it has more than {} users", most_users);
 
@@ -120,7 +123,8 @@ Schedule parse_schedule(const std::string& text, const Program& program) try {
       (of.draws[user].*column.list).push_back(column.parse(values.mapped()[user]));
     }
     const auto earlier = given.extract("earlier." + column.name);
-    (of.earlier.*column.earlier).push_back(earlier ? std::optional(column.parse(earlier.mapped()[0])) : std::nullopt);
+    auto& in_turn = (of.earlier.*column.earlier).emplace_back();
+    for (const auto& value : earlier ? earlier.mapped() : Names()) in_turn.push_back(column.parse(value));
   }
   read_conditions(given, of);
   if (!given.empty()) throw UsageError("it no longer fits: the scenario has no '{}'", given.begin()->first);

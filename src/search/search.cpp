@@ -6,7 +6,8 @@
 #include "database/time_limit.hpp"
 #include "search/coverage.hpp"
 #include "search/edges.hpp"
-#include "search/judge.hpp"
+#include "search/rehearsal.hpp"
+#include "search/relevance.hpp"
 
 namespace locktest::search {
 namespace {
@@ -37,6 +38,10 @@ class Search {
         judge_(testbed_, by_serial_orders),
         maker_(program, options.users, options.run_size, testbed_.reach().is_random) {
     found_.long_routines = testbed_.reach().long_routines;
+    testbed_.on_request = [this](int64_t place) {
+      options_.on_progress(
+          fmt::format("{} run; request {} on the way to an edge", counted(found_.schedules, "order"), place));
+    };
   }
 
   ~Search() {
@@ -46,16 +51,29 @@ class Search {
   Search(const Search&) = delete;
   Search& operator=(const Search&) = delete;
 
+  // False if nothing can be searched. Both the goals and a real application's pace are learnt here too.
+  bool rehearse() {
+    if (program_.application && options_.users > 1 && !is_repeatable(judge_, maker_)) {
+      doubt("a serial order did not repeat, so the application keeps state outside the database, such as a cache",
+            "empty it with steps under 'reset', or name under 'keep' the tables that must not be restored");
+      return false;
+    }
+    judge_.choose_ids(maker_);
+    if (options_.replay || options_.users == 1) return true;
+    for (const size_t variable : set_ids_apart(judge_, maker_)) {
+      add_note(fmt::format(
+          "'{}' was taken for an id, and never made equal: that fails with no race, and is unlikely to happen",
+          program_.variables[variable].name));
+    }
+    return true;
+  }
+
   void replay_only(const Schedule& schedule) {
-    // Both the goals and a real application's pace are learnt from serial orders.
-    if (program_.application) check_repeatability();
-    choose_ids();
     Case serial = schedule.of;
     serial.fault.reset();
     judge_.run_in_turn(serial);
     std::optional<std::string> misfit;
-    const Judged judged =
-        judge_.run(schedule.of, [&](Execution& execution) { return replay(execution, schedule.steps, misfit); });
+    const Judged judged = judge_.run(schedule.of, replaying(schedule.steps, misfit));
     if (misfit) throw UsageError("--schedule no longer fits {}", *misfit);
     count(judged);
     if (judged.verdict != Verdict::ok) found_.finding = judge_.explain(schedule.of, judged);
@@ -63,7 +81,6 @@ class Search {
 
   void take_samples() {
     constexpr size_t most_samples = 12;
-    if (options_.users == 1) choose_ids();
     for (const Path& path : std::span(maker_.paths()).first(std::min(maker_.paths().size(), most_samples))) {
       Case alone = maker_.alike(path);
       alone.draws.resize(1);
@@ -80,67 +97,46 @@ class Search {
 
   // Returns the refusals that no walk reached.
   std::set<Outcome> cover_floor() {
-    if (program_.application && !check_repeatability()) return {};
-    find_ids();
-    const std::vector<Case> fresh = maker_.fresh_cases();
+    const std::vector<Case> fresh = maker_.fresh_cases(payload_variables(program_, paths(), testbed_.schema()));
     if (!maker_.complete()) doubt("there are too many combinations of values and branches", "split the scenario");
-    expected_cases_ = fresh.size() * (1 + maker_.paths().size());
-    for (const Case& each : fresh) add_case(each);
-    for (Case each : fresh) {
-      for (const Path& path : maker_.paths()) {
-        each.earlier = maker_.repeating(path, each.draws[0], 1);
-        if (testbed_.is_worth_starting_from(each.earlier)) add_case(each);
+    const StartFilter filter(program_, paths(), testbed_.footprints());
+    std::vector<std::pair<const Case*, const Path*>> later;
+    for (const Case& each : fresh) {
+      const std::vector<const Path*> team = maker_.team_of(each);
+      for (const Path& path : paths()) {
+        if (filter.matters(path, team)) later.emplace_back(&each, &path);
       }
     }
+    found_.planned_cases = (std::ssize(fresh) + std::ssize(later)) * (1 + std::ssize(options_.faults) * options_.users);
+    for (const Case& each : fresh) add_case(each);
+    for (const auto& [each, path] : later) {
+      const Earlier earlier = maker_.repeating(*path, each->draws[0], 1);
+      if (testbed_.is_worth_starting_from(earlier)) add_case({each->draws, earlier});
+    }
+    const Survey rows = survey(testbed_, maker_);
+    for (const Case& each : rows.cases) add_case(each);
     std::set<Outcome> refusals;
     for (const Path& path : maker_.paths()) refusals.merge(refusals_of(path, program_));
-    return cover_edges(refusals);
+    return cover_edges(refusals, EdgeFinder::Aim::all_goals, rows.groups);
   }
 
-  std::set<Outcome> cover_edges(std::set<Outcome> refusals) {
-    options_.on_progress("looking for the edges");
-    EdgeFinder edges(testbed_, maker_);
-    for (const Case& each : edges.find(refusals)) add_case(each);
-    out_of_reach_ = edges.out_of_reach();
-    std::erase_if(refusals, [&](Outcome outcome) { return edges.reached().contains(outcome); });
-    return refusals;
+  std::set<Outcome> cover_edges(const std::set<Outcome>& refusals, EdgeFinder::Aim aim,
+                                const std::vector<Group>& groups = {}) {
+    EdgeFinder edges(testbed_, maker_, coverage_, aim);
+    std::set<Outcome> unreached = edges.seek(refusals);
+    if (aim == EdgeFinder::Aim::all_goals) edges.walk_through(groups);
+    too_far_ = edges.too_far();
+    for (const Case& each : edges.cases()) add_case(each);
+    return unreached;
   }
 
   // A check that only the last unit can fail has not been put to the test.
   void doubt_far_limits() {
-    for (const Outcome outcome : out_of_reach_) {
-      const std::string& name = program_.type_of(outcome).name;
-      if (coverage_.met(name)) continue;
-      doubt(fmt::format("the limit behind {} lies further off than requests were repeated, so its edge was not raced",
-                        name),
+    for (const Goal& goal : too_far_) {
+      if (coverage_.reached().contains(goal.key)) continue;
+      doubt(fmt::format("the limit before {} lies further off than requests were repeated, so its edge was not raced",
+                        goal.name),
             "make the limit a parameter, and give it a small value under 'explore'");
-    }
-  }
-
-  void choose_ids() {
-    std::vector<Case> cases;
-    for (const Path& path : maker_.paths()) cases.push_back(maker_.alike(path));
-    judge_.choose_ids(cases);
-  }
-
-  void find_ids() {
-    choose_ids();
-    const std::vector<size_t> rare = maker_.rare_variables();
-    const auto fails_serially = [&] {
-      return std::any_of(maker_.paths().begin(), maker_.paths().end(), [&](const Path& path) {
-        return judge_.run_in_turn(maker_.alike(path)).verdict != Verdict::ok;
-      });
-    };
-    if (rare.empty() || !fails_serially()) return;
-    for (const size_t variable : rare) maker_.set_apart(variable, true);
-    const bool fails_anyway = fails_serially();
-    for (const size_t variable : rare) {
-      maker_.set_apart(variable, false);
-      if (fails_anyway || !fails_serially()) continue;
-      maker_.set_apart(variable, true);
-      add_note(fmt::format(
-          "'{}' was taken for an id, and never made equal: that fails with no race, and is unlikely to happen",
-          program_.variables[variable].name));
     }
   }
 
@@ -180,28 +176,6 @@ class Search {
     if (!found_.doubt) found_.doubt = {cause, way_out};
   }
 
-  // The first run warms the application up.
-  bool check_repeatability() {
-    for (const Path& path : maker_.paths()) {
-      std::vector<Hash> outcomes;
-      std::vector<Hash> statements;
-      do {
-        const Trace trace = judge_.run_in_turn(maker_.alike(path)).trace;
-        Hash& ends = outcomes.emplace_back();
-        for (const Outcome outcome : trace.outcomes) ends = mix(ends, outcome);
-        Hash& sent = statements.emplace_back();
-        for (const Event& event : trace.history) {
-          if (event.type == Event::Type::sent) sent = mix(sent, event.worker, event.operation.kind);
-        }
-        if (ends == outcomes[0] && statements.size() <= 5) continue;
-        doubt("a serial order did not repeat, so the application keeps state outside the database, such as a cache",
-              "empty it with steps under 'reset', or name under 'keep' the tables that must not be restored");
-        return false;
-      } while (statements.size() < 2 || statements.back() != statements[statements.size() - 2]);
-    }
-    return true;
-  }
-
   void add_case(const Case& plain) {
     std::vector<Case> variants{plain};
     for (const Fault fault : options_.faults) {
@@ -210,7 +184,7 @@ class Search {
     for (const Case& each : variants) {
       if (!known_.insert(to_text({{}, each}, program_)).second) continue;
       Orders orders(
-          options_.prunes, [this, each](const Orders::Play& play) { visit(each, play); },
+          options_.prunes, [this, each](const Play& play) { visit(each, play); },
           [this] { testbed_.database.check(); });
       cases_.push_back({each, std::move(orders)});
       ++found_.cases;
@@ -226,18 +200,19 @@ class Search {
     each.orders.advance(depth);
     if (each.orders.gap() == Orders::Gap::unrepeatable) {
       doubt("some orders could not be repeated",
-            "take out what differs from run to run, such as a branch on the time or on UUID()");
+            "take out what differs from run to run, such as a branch on the time or on chance");
     } else if (each.orders.gap() == Orders::Gap::too_many) {
       doubt("there are too many orders", "use fewer --users, or --preemptions=2");
     }
   }
 
-  void count(const Judged& judged) {
-    coverage_.add(judged.trace, program_);
+  void count(const Judged& judged, bool values_are_equal = false) {
+    coverage_.add(judged.trace, program_, values_are_equal);
+    if (!found_.doubt) found_.doubt = judged.doubt;
     if (program_.application) {
       SymptomChecker checker;
       for (const Event& event : judged.trace.history) checker.add(event);
-      found_.lock_depth = std::max(found_.lock_depth, checker.evidence().lock_depth);
+      found_.locks_in_a_row = std::max(found_.locks_in_a_row, checker.evidence().locks_in_a_row);
     }
     if (found_.schedules++ == 0 || judged.inspection.any(InvariantResult::Status::undecided)) {
       found_.inspection = judged.inspection;
@@ -255,17 +230,16 @@ class Search {
     return true;
   }
 
-  void visit(const Case& of, const Orders::Play& play) {
+  void visit(const Case& of, const Play& play) {
     if (found_.schedules >= stop_at_) throw Enough();
     const Judged judged = judge_.run(of, play);
-    count(judged);
+    count(judged, maker_.with_values(of.draws[0], of.draws[0]).draws[1].variables == of.draws[1].variables);
     const auto open = std::count_if(cases_.begin(), cases_.end(), [&](const Searched& each) {
       return each.orders.next_depth() <= depth_ && each.orders.next_depth();
     });
     options_.on_progress(fmt::format(
         "{} run; {} left with up to {}", counted(found_.schedules, "order"),
-        counted(found_.depth < floor_depth ? std::max<int64_t>(1, static_cast<int64_t>(expected_cases_) - found_.cases)
-                                           : open + 1,
+        counted(found_.depth < floor_depth ? std::max<int64_t>(1, found_.planned_cases - found_.cases) : open + 1,
                 "case"),
         counted(depth_, "preemption")));
     if (differs_only_by_jobs(judged.inspection)) return;
@@ -287,20 +261,18 @@ class Search {
 
   // Convicting right code is as bad as passing wrong code, so a finding must repeat.
   void confirm(const Case& of, const Judged& first) {
-    constexpr int tries = 3;
-    testbed_.become_exact();
-    judge_.forget_serial_orders();
-    for (int attempt = 0; attempt < tries; ++attempt) {
-      std::optional<std::string> misfit;
-      const Judged again =
-          judge_.run(of, [&](Execution& execution) { return replay(execution, first.trace.steps, misfit); });
-      if (again.verdict != first.verdict || (again.trace.irregular && again.verdict != Verdict::violated)) continue;
-      Finding finding = judge_.explain(of, again);
-      if (again.verdict == worst()) return found_.others.push_back(std::move(finding));
+    if (const auto again = judge_.repeat(of, first)) {
+      Finding finding = judge_.explain(of, *again);
+      if (again->verdict == worst()) return found_.others.push_back(std::move(finding));
       found_.finding = std::move(finding);
-      return;
+    } else if (!judge_.is_by_chance(of, first)) {
+      const Names tables = tables_of(first.inspection);
+      if (tables.empty() || tables[0].empty()) {
+        return doubt("a failure did not repeat", "take out what differs from run to run");
+      }
+      doubt(fmt::format("a difference in `{}` did not repeat, so it may come from chance", tables[0]),
+            "write an invariant, or name the table under 'ignore'");
     }
-    doubt("a failure did not repeat", "take out what differs from run to run, or name it under 'ignore'");
   }
 
   const Program& program_;
@@ -312,8 +284,7 @@ class Search {
   CaseMaker maker_;
   std::list<Searched> cases_;
   std::set<std::string> known_;
-  std::set<Outcome> out_of_reach_;
-  size_t expected_cases_ = 0;
+  std::vector<Goal> too_far_;
   int depth_ = 0;
   int64_t stop_at_ = INT64_MAX;
 };
@@ -342,11 +313,11 @@ void search(const Target& target, const Settings& settings, const Options& optio
   std::vector<Path> paths;
   {
     Search small(target, target.program, settings, options, by_serial_orders, found, coverage);
+    if (!small.rehearse()) return;
     if (options.replay) small.replay_only(*options.replay);
     if (!options.replay && options.users == 1) small.take_samples();
     if (options.replay || options.users == 1) return note_doubts(coverage, settings, {}, found);
     unreached = small.cover_floor();
-    if (found.cases == 0) return;
     depth = small.go_deeper();
     small.doubt_far_limits();
     paths = small.paths();
@@ -356,14 +327,25 @@ void search(const Target& target, const Settings& settings, const Options& optio
   found.depth = 0;
   if (target.full_size != nullptr && !unreached.empty()) {
     Search full(target, *target.full_size, settings, options, by_serial_orders, found, coverage);
-    full.find_ids();
-    full.cover_edges(unreached);
+    if (!full.rehearse()) return;
+    full.cover_edges(unreached, EdgeFinder::Aim::refusals_only);
     depth = std::min(depth, full.go_deeper());
   }
   found.exhausted = depth == INT_MAX && !found.doubt;
   found.depth = depth == INT_MAX ? floor_depth : depth;
   found.unreached = coverage.unreached(paths, target.program);
   note_doubts(coverage, settings, options, found);
+}
+
+std::string way_to_finish(const Exploration& found, Duration spent) {
+  if (found.depth >= floor_depth) return "raise --time-limit, or ask for fewer orders with --preemptions";
+  if (found.cases < 2 || found.cases >= found.planned_cases) {
+    return "raise --time-limit, give small values under 'explore', or name no refusal that cannot happen";
+  }
+  return fmt::format(
+      "raise --time-limit: at this pace its {} take {}; or use fewer branches and variables",
+      counted(found.planned_cases, "case"),
+      format_duration(std::chrono::ceil<std::chrono::minutes>(spent / found.cases * found.planned_cases)));
 }
 
 }  // namespace
@@ -386,10 +368,8 @@ Exploration run(const Target& target, const Settings& load_settings, const Optio
       found.interrupted = target.database.stop.requested()
                               ? "interrupted by a signal"
                               : fmt::format("the time limit of {} ran out", format_duration(settings.time_limit));
-      found.doubt = {found.interrupted, target.database.stop.requested() ? ""
-                                        : found.depth < floor_depth
-                                            ? "raise --time-limit, or give small values under 'explore'"
-                                            : "raise --time-limit, or ask for fewer orders with --preemptions"};
+      const std::string way_out = target.database.stop.requested() ? "" : way_to_finish(found, settings.time_limit);
+      if (!found.doubt) found.doubt = {found.interrupted, way_out};
     }
     break;
   }

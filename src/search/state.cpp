@@ -176,7 +176,8 @@ void State::apply(int mover, const Effect& effect) {
 
 void State::add(const Effect::Act& act) {
   const Access& access = act.access;
-  const Hash hash = mix(inputs(act.user, access, false), act.learnt);
+  const Hash hash =
+      mix(inputs(act.user, access, access.footprint != nullptr && access.footprint->skips_locked), act.learnt);
   if (access.session != 0) shared_[access.session] = hash;
   if (access.resource != 0 && (access.kind != Kind::call || !act.answered)) {
     shared_[access.resource] = act.resource_state != 0 ? act.resource_state : hash;
@@ -201,8 +202,9 @@ void State::add_statement(const Effect::Act& act, Hash hash) {
       act.found || act.failed || !act.answered || !footprint.reshapes.empty() || footprint.writes.size() > 1;
   for (const size_t table : footprint.reads) {
     if (!takes_locks(access, table)) continue;
-    const auto place = std::upper_bound(entries_.begin(), entries_.end(), table,
-                                        [](size_t wanted, const Entry& entry) { return wanted < entry.table; });
+    const auto place = std::upper_bound(
+        entries_.begin(), entries_.end(), std::pair(table, act.user),
+        [](const auto& wanted, const Entry& entry) { return wanted < std::pair(entry.table, entry.user); });
     entries_.insert(place, {table, act.user, access.transaction, may_change && footprint.writes.contains(table), hash});
   }
   for (const size_t table : footprint.numbers) shared_[counter_of(table)] = hash;
@@ -217,7 +219,8 @@ void State::end_transaction(int user, int transaction, bool commits) {
   snapshots_.erase({user, transaction});
   const auto ended = std::erase_if(entries_, [&](const Entry& entry) {
     if (entry.user != user || entry.transaction != transaction) return false;
-    if (commits && entry.writes) committed_[entry.table] = mix(committed_[entry.table], entry.hash);
+    // Writes that were open at once met no common row, and commute. A later one has the earlier in its hash.
+    if (commits && entry.writes) committed_[entry.table] += entry.hash;
     return true;
   });
   if (commits && ended > 0) note_progress(user);

@@ -117,7 +117,7 @@ class State {
   void note_progress(int user);
 
   std::vector<User> users_;
-  std::vector<Entry> entries_;  // by table, and then in the order they came
+  std::vector<Entry> entries_;  // by table and user, and then in the order they came
   Versions committed_;          // by table
   Versions shared_;             // counters and resources
   boost::container::flat_map<std::pair<int, int>, Snapshot> snapshots_;

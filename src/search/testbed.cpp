@@ -5,25 +5,27 @@
 namespace locktest::search {
 namespace {
 
-// Tells the copies what is written, and notes whether anything is.
-class WriteWatch : public History {
+// Tells the copies what is written, and follows the course of one request at a time.
+class Follower : public History {
  public:
-  explicit WriteWatch(Copies& copies) : copies_(copies) {}
+  Follower(Copies& copies, const Program& program) : copies_(copies), program_(program) {}
 
   void record(const Event& event) override {
     const std::lock_guard guard(mutex_);
     copies_.note(event);
-    wrote_ = wrote_ || (event.type == Event::Type::answered && event.operation.footprint != nullptr &&
-                        !event.operation.footprint->writes.empty() &&
-                        (event.answer.count > 0 || !event.operation.statement->writes_only_table));
+    course_.add(event, program_);
   }
 
-  bool take() { return wrote_.exchange(false); }
+  Course take() {
+    const std::lock_guard guard(mutex_);
+    return std::exchange(course_, {});
+  }
 
  private:
   Copies& copies_;
+  const Program& program_;
   std::mutex mutex_;
-  std::atomic<bool> wrote_ = false;
+  Course course_;
 };
 
 }  // namespace
@@ -112,30 +114,32 @@ void Testbed::restore(const Copies::State& tables) {
   });
 }
 
-Testbed::Start Testbed::serve(const Earlier& earlier, const std::function<bool(const Served&)>& go_on) {
+Testbed::Start Testbed::serve(const Earlier& earlier, const std::function<bool(const Served&)>& go_on, int64_t done) {
+  Start start = starts_.at(earlier.first(done));
   Settings alone = settings;
   alone.users = settings.users + earlier.requests;
   alone.workers = alone.instances = 1;
   alone.row_lock_timeout = std::chrono::seconds(1);  // there is nobody to wait for
   alone.pool_timeout = std::chrono::seconds(1);
-  if (!copies_suffice_ || program.traits.sized_by_users) {
+  alone.fences_before = start.fences;
+  if (sets_up_anew()) {
     set_up(alone.users);
   } else {
-    restore(starts_.at({}).tables);
+    restore(start.tables);
   }
-  Start start{.tally = Tally::of(program.outcomes)};
-  WriteWatch watch(*copies_);
-  const auto service = subject_.open(alone, watch, &*footprints_);
+  Follower follower(*copies_, program);
+  const auto service = subject_.open(alone, follower, &*footprints_);
   service->start();
-  for (int64_t number = settings.users + 1; number <= alone.users; ++number) {
+  for (int64_t number = settings.users + done + 1; number <= alone.users; ++number) {
     database.check();
-    const User user{number, draws_for(program, earlier, number)};
+    on_request(number - settings.users);
+    const User user{number, draws_for(program, earlier, number, number - settings.users - 1)};
     subject_.introduce(user, settings);
-    watch.take();
+    follower.take();
     const Outcome outcome = service->serve(0, user, std::nullopt);
-    const Served served{user.draws, outcome, watch.take() && program.is_success(outcome)};
+    const Served served{user.draws, outcome, follower.take()};
     start.tally.add(outcome);
-    start.worthwhile = served.changed && program.type_of(outcome).kind != OutcomeKind::technical;
+    start.worthwhile = served.course.committed && program.type_of(outcome).kind != OutcomeKind::technical;
     if (!go_on(served)) break;
   }
   service->finish();
@@ -150,21 +154,25 @@ void Testbed::serve_in_turn(const Earlier& earlier, const std::function<bool(con
 const Testbed::Start& Testbed::start_of(const Earlier& earlier) {
   const Earlier key = earlier.requests == 0 ? Earlier() : earlier;
   if (const auto known = starts_.find(key); known != starts_.end()) return known->second;
-  Start start = serve(earlier, [](const Served& /*served*/) { return true; });
+  int64_t done = sets_up_anew() ? 0 : earlier.requests - 1;
+  while (done > 0 && !starts_.contains(earlier.first(done))) --done;
+  Start start = serve(
+      earlier, [](const Served& /*served*/) { return true; }, done);
   if (copies_suffice_) start.tables = take();
   return starts_[key] = std::move(start);
 }
 
-Trace Testbed::run(const Case& of, const Orders::Play& play, const std::vector<int>& who) {
+Trace Testbed::run(const Case& of, const Play& play, const std::vector<int>& who) {
   database.check();
   const Start& start = start_of(of.earlier);
+  const auto began = RealClock::now();
   if (copies_suffice_) {
     restore(start.tables);
   } else {
     serve(of.earlier, [](const Served& /*served*/) { return true; });
     if (compares_) copies_->take();
   }
-  if (std::exchange(skips_an_id_, false)) copies_->skip_an_id();
+  copies_->skip_an_id(std::exchange(skipping_an_id_, {}));
   std::vector<User> users;
   for (size_t i = 0; i < of.draws.size(); ++i) {
     if (who.empty() || contains(who, static_cast<int>(i))) users.push_back({static_cast<int64_t>(i) + 1, of.draws[i]});
@@ -177,8 +185,8 @@ Trace Testbed::run(const Case& of, const Orders::Play& play, const std::vector<i
   used.faults.only_user = of.struck_user + 1;
 
   const auto execution = subject_.execute(used, users, *footprints_);
-  Trace trace{play(*execution), execution->history(),      {},
-              start.tally,      execution->is_irregular(), execution->has_hidden_waits()};
+  Trace trace{play(*execution),          execution->history(),          {},    start.tally,
+              execution->is_irregular(), execution->has_hidden_waits(), began, RealClock::now()};
   for (const auto& position : execution->positions()) trace.tally.add(trace.outcomes.emplace_back(position.outcome));
   for (const auto& event : trace.history) {
     copies_->note(event);

@@ -3,6 +3,7 @@
 #include "database/copies.hpp"
 #include "database/database.hpp"
 #include "search/cases.hpp"
+#include "search/goals.hpp"
 #include "search/orders.hpp"
 #include "subject/subject.hpp"
 
@@ -16,6 +17,8 @@ struct Trace {
   Tally tally;  // with the earlier requests
   bool irregular = false;
   bool hidden_waits = false;
+  RealClock::time_point began;
+  RealClock::time_point ended;
 };
 
 // The settings of a few users with a thread each, free of the conditions of a load run. The pools are no larger than
@@ -33,10 +36,10 @@ class Testbed {
   void separate_ids(bool separates);
   [[nodiscard]] bool separates_ids() const { return separates_ids_; }
   [[nodiscard]] Names background_tables() const { return subject_.background_tables(); }
-  void skip_an_id_next() { skips_an_id_ = true; }
+  void skip_an_id_next(TableSet tables) { skipping_an_id_ = std::move(tables); }
 
   // Only the users in `who` take part, or with none all do.
-  Trace run(const Case& of, const Orders::Play& play, const std::vector<int>& who = {});
+  Trace run(const Case& of, const Play& play, const std::vector<int>& who = {});
 
   // What the last run changed.
   Copies::Changes changes() { return copies_->changes(); }
@@ -44,7 +47,7 @@ class Testbed {
   struct Served {
     Draws draws;
     Outcome outcome{};
-    bool changed = false;  // it wrote a row
+    Course course;
   };
 
   // Serves the requests one after another from the fresh setup, for as long as `go_on` says so.
@@ -55,12 +58,14 @@ class Testbed {
 
   void become_exact() { copies_->become_exact(); }
   [[nodiscard]] const Schema& schema() const { return footprints_->schema(); }
+  Footprints& footprints() { return *footprints_; }
   // Of the strategy's statements, taken together.
   [[nodiscard]] const Footprint& reach() const { return reach_; }
 
   Database& database;
   const Program& program;
   const Settings settings;
+  std::function<void(int64_t)> on_request = [](int64_t /*place*/) {};  // of those that make a starting state
 
  private:
   struct Start {
@@ -73,13 +78,15 @@ class Testbed {
   void set_up(int64_t users);
   Copies::State take();
   void restore(const Copies::State& tables);
-  Start serve(const Earlier& earlier, const std::function<bool(const Served&)>& go_on);
+  // The first `done` requests are skipped, by starting from their known state.
+  Start serve(const Earlier& earlier, const std::function<bool(const Served&)>& go_on, int64_t done = 0);
+  [[nodiscard]] bool sets_up_anew() const { return !copies_suffice_ || program.traits.sized_by_users; }
   const Start& start_of(const Earlier& earlier);
 
   Subject& subject_;
   bool compares_;
   bool separates_ids_;
-  bool skips_an_id_ = false;
+  TableSet skipping_an_id_;
   Copies::State separated_;
   std::optional<Footprints> footprints_;
   std::optional<Copies> copies_;

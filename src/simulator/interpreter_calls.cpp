@@ -70,12 +70,13 @@ Flow Interpreter::run(const CallStep& step) {
   request_.send();
   const Response response = simulator.surroundings.caller->call(call);
   if (request_.describes()) request_.answer().text = response.code ? std::to_string(*response.code) : "no answer";
+  const bool is_command = step.method.empty();
+  const bool fine = response.code && (is_command ? response.code == 0 : response.code < 400);
+  request_.answer().count = fine ? 1 : 0;
   request_.answered();
   if (!response.code) return Outcome::unknown;
 
   const Steps* reaction = reaction_to(step, response);
-  const bool is_command = step.method.empty();
-  const bool fine = is_command ? response.code == 0 : response.code < 400;
   request_.values.take(step.site, step.site.columns, capture(step, response, fine && reaction == nullptr));
   if (reaction != nullptr) return run(*reaction);
   if (fine) return std::nullopt;

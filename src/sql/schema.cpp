@@ -15,6 +15,7 @@ class Tracer {
     found.uses_session |= statement.uses_session;
     found.reads_clock |= statement.reads_clock;
     found.is_random |= statement.is_random;
+    found.skips_locked |= statement.skips_locked;
     const bool writes_any = effect >= Effect::definition || statement.is_dynamic;
     for (size_t i = 0; i < schema_.tables.size(); ++i) {
       const std::string name = lower(schema_.tables[i].name);
@@ -47,7 +48,7 @@ class Tracer {
     found.writes.insert(index);
     found.everything |= !table.transactional;
     if (reshapes) found.reshapes.insert(index);
-    if (reshapes && inserts && !table.counter.empty()) found.numbers.insert(index);
+    if (reshapes && inserts) found.numbers.insert(index);
     for (const auto& reference : table.references) lock(reference.parent);
     for (size_t child = 0; child < schema_.tables.size(); ++child) {
       for (const auto& reference : schema_.tables[child].references) {

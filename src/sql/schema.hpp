@@ -29,6 +29,7 @@ struct Schema {
     std::string counter;  // its AUTO_INCREMENT column
     std::string counter_type;
     bool transactional = true;
+    bool has_generated_columns = false;
   };
 
   // A view, a routine or a trigger.
@@ -55,11 +56,12 @@ struct Footprint {
   TableSet locks;
   TableSet writes;
   TableSet reshapes;  // rows can come and go
-  TableSet numbers;   // it can draw on their AUTO_INCREMENT
+  TableSet numbers;   // new rows show their order, as by AUTO_INCREMENT or a time
   bool everything = false;
   bool uses_session = false;
   bool reads_clock = false;
   bool is_random = false;
+  bool skips_locked = false;
   Names long_routines;  // those of several statements, which run as one step
 };
 

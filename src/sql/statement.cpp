@@ -78,8 +78,11 @@ bool is_table_name(const Token& token) { return token.kind <= Kind::string && !t
 
 void find_table(const Tokens& tokens, Statement& statement) {
   size_t at = 1;
-  if (tokens[0].is_any({"insert", "replace", "update", "delete", "table"})) {
-    while (tokens[at].is_any({"low_priority", "high_priority", "delayed", "quick", "ignore", "into", "from"})) ++at;
+  if (tokens[0].is_any({"insert", "replace", "update", "delete", "table", "truncate"})) {
+    while (
+        tokens[at].is_any({"low_priority", "high_priority", "delayed", "quick", "ignore", "into", "from", "table"})) {
+      ++at;
+    }
   } else {
     while (at < tokens.size() && !(tokens[at - 1].is_any({"from", "table"}) && is_table_name(tokens[at]))) ++at;
   }
@@ -178,6 +181,7 @@ void classify(const Tokens& tokens, Statement& statement) {
   statement.only_updates = tokens[0].is("update");
   statement.inserts = statement.effect == Effect::write && !tokens[0].is_any({"update", "delete"});
   statement.no_wait = statement.words.contains("nowait");
+  statement.skips_locked = statement.words.contains("skip") && statement.words.contains("locked");
   statement.reads_session |= !statement.variables_read.empty();
   statement.uses_session |= statement.reads_session || tokens[0].is_any({"set", "lock"});
   find_filter(tokens, statement);
@@ -216,6 +220,11 @@ bool is_zone_name(std::string_view text) {
   }
   return is_one_of(text.substr(0, slash), {"africa", "america", "antarctica", "arctic", "asia", "atlantic", "australia",
                                            "brazil", "canada", "etc", "europe", "indian", "mexico", "pacific", "us"});
+}
+
+std::string_view condition_of(std::string_view sql) {
+  const size_t where = sql.find("WHERE");
+  return sql.substr(where != std::string_view::npos ? where : std::min(sql.find("where"), sql.size()));
 }
 
 std::string shape_of(std::string_view sql) {

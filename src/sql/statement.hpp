@@ -62,6 +62,7 @@ struct Statement {
   bool inserts = false;
   bool only_updates = false;  // no row comes or goes
   bool no_wait = false;
+  bool skips_locked = false;
   bool has_subquery = false;
   bool uses_session = false;   // it matters which connection runs it
   bool reads_session = false;  // as LAST_INSERT_ID() does
@@ -72,6 +73,7 @@ struct Statement {
 
   [[nodiscard]] bool reads_table() const { return !table.empty(); }
   [[nodiscard]] bool locks_rows() const { return effect == Effect::locking_read || effect == Effect::write; }
+  [[nodiscard]] bool aggregates() const { return words.contains("count") || words.contains("sum"); }
 
   // Replaces `sql` with the text, in which placeholder i has become the literal of value_of(i).
   template <class Lookup>
@@ -102,6 +104,9 @@ Statement classified_body(std::string text);
 
 // Whether the text, in lower case, looks like "utc" or "asia/seoul".
 bool is_zone_name(std::string_view text);
+
+// From its first WHERE on; empty if it has none. Statements with one condition mean the same rows.
+std::string_view condition_of(std::string_view sql);
 
 // The text with a ? for each literal or list of literals, which is the same each time an application sends it.
 std::string shape_of(std::string_view sql);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/random.hpp"
+#include "history/history.hpp"
 #include "subject/settings.hpp"
 
 namespace locktest {
@@ -24,6 +25,12 @@ class FaultPlan {
   bool is_holder_point(bool writes, bool in_lock, bool in_transaction) {
     const bool follows = (in_lock || in_transaction) && std::exchange(has_run_, true);
     return writes && (follows || !in_transaction);
+  }
+
+  // The same for an operation on the wire, in a transaction that `wrote` or not.
+  bool is_holder_point(const Operation& operation, bool wrote, bool in_lock) {
+    if (operation.kind != Operation::Kind::sql) return operation.kind == Operation::Kind::commit && wrote;
+    return is_holder_point(operation.statement->effect == Statement::Effect::write, in_lock, operation.transaction > 0);
   }
 
   bool strikes(Fault fault) { return std::exchange(due_[index_of(fault)], false); }

@@ -38,6 +38,32 @@ TEST_CASE("a race in a real application is found with no invariant, and replayed
   expect(1, runs[0]["finding"]["replay"]);
 }
 
+TEST_CASE("an application that draws lots is not convicted of what they bring") {
+  const std::string lots = shop("  fixed: [http: POST /lots/fixed]");
+  const Json right = shell("locktest explore --preemptions=1 --strategy=fixed --format=json" + lots).run();
+  CHECK(is_one_of(right["verdict"].get<std::string>(), {"ok", "inconclusive"}));
+}
+
+TEST_CASE("a race at the last unit is found where the refusal has no name") {
+  const Json run = expect(1, "locktest explore --stock=20 --format=json " + shop("  late: [http: POST /late]")).run();
+  check_has(run["schedule"], "earlier-requests=19");
+}
+
+TEST_CASE("a request that gets no answer is not sent again") {
+  const std::string steps =
+      "  mute: [http: POST /idle, http: POST /fixed-unanswered]\nobserve: SELECT stock AS rest FROM coupon";
+  const Json run = expect(4, "locktest --users=4 --stock=100 --no-explore --format=json " + shop(steps)).run();
+  CHECK(run["outcomes"] == Json{{"unknown", 4}});
+  CHECK(run["observed"]["rest"] == 96);
+}
+
+TEST_CASE("what a background job writes convicts nobody, and hides no race") {
+  const std::string file =
+      shop(endpoints, "exec " LOCKTEST_SHOP "\n  env: {JOB: INSERT INTO issued (coupon) VALUES (2)}");
+  CHECK(shell("locktest explore --strategy=fixed --format=json " + file).run()["verdict"] != "violated");
+  expect(1, "locktest explore --strategy=broken " + file);
+}
+
 TEST_CASE("load on two copies of an application issues just the stock") {
   const Json run =
       expect(0, "locktest --users=60 --stock=50 --workers=6 --instances=2 --format=json " + shop(endpoints)).run();
@@ -65,6 +91,7 @@ TEST_CASE("an application that dies shows the end of its output") {
 
 TEST_CASE("what cannot apply to an application is refused") {
   check_has(expect(2, "locktest --pool-size=4 " + shop(endpoints)).err, "'env'");
+  check_has(expect(2, "locktest --row-lock-timeout=1s " + shop(endpoints)).err, "'env'");
   check_has(expect(2, "locktest -S nowhere.sock " + shop(endpoints)).err, "throw-away");
 }
 

@@ -1,9 +1,9 @@
-#include "result/result.hpp"
+#include "base/pattern.hpp"
 #include "support/command.hpp"
 
 // In the docs, a yaml block that opens with "# NAME.yaml" is a file. A "$ locktest" line in a console block, and a
-// "run: locktest" line in a workflow, is a command. It must exit 0 or as its "# exit N" says, and a verdict that opens
-// the output shown below it must be the real one.
+// "run: locktest" line in a workflow, is a command. It must exit 0 or as its "# exit N" says, and print the lines shown
+// below it, each up to a "...". Those that depend on timing are not compared.
 namespace locktest::test {
 namespace {
 
@@ -15,11 +15,23 @@ std::vector<fs::path> pages() {
   return found;
 }
 
-void run_command(const std::string& command, const std::string& shown) {
+bool is_stable(const std::string& line) {
+  static const Pattern timing(
+      R"(\d ?(m?s|/s)\b|a second|successes/s|\\ pool-size|^\S+ \S+ on \S+: .*\d requests|run\))");
+  return !timing.find(line);
+}
+
+// The first release's docs share most commands with today's. Those that read no file are run once.
+void run_command(const std::string& command, const Names& shown) {
+  static std::map<std::string, std::string> outputs;
   const size_t note = command.find("# exit ");
-  const Finished finished = expect(note == std::string::npos ? 0 : command.at(note + 7) - '0', command);
-  const std::string first_word = split_once(shown, ' ').first;
-  if (contains(verdict_names, first_word)) CHECK(split_once(finished.out, ' ').first == first_word);
+  std::string& printed = outputs[command];
+  if (printed.empty() || has(command, ".yaml")) {
+    printed = one_line(expect(note == std::string::npos ? 0 : command.at(note + 7) - '0', command).out);
+  }
+  for (const auto& line : shown) {
+    if (is_stable(line)) check_has(printed, one_line(line.substr(0, line.find("..."))));
+  }
 }
 
 void run_examples(const std::vector<fs::path>& pages) {
@@ -34,7 +46,11 @@ void run_examples(const std::vector<fs::path>& pages) {
       for (const std::string_view prompt : {"$ ", "- run: ", "run: "}) {
         const std::string_view text = trim(*line);
         if (!text.starts_with(std::string(prompt) + "locktest ")) continue;
-        run_command(std::string(text.substr(prompt.size())), line[1]);
+        const auto ends = [&](const std::string& next) {
+          return prompt != "$ " || next.starts_with("```") || next.starts_with("$ ");
+        };
+        run_command(std::string(text.substr(prompt.size())),
+                    Names(line + 1, std::find_if(line + 1, lines.end(), ends)));
         ++commands;
       }
     }

@@ -65,7 +65,7 @@ class Generator {
 std::set<std::string> final_states(search::Testbed& testbed, bool prunes, int64_t& orders) {
   std::set<std::string> states;
   const search::Case both{{{.branches = {0}}, {.branches = {1}}}};
-  search::Orders search(prunes, [&](const search::Orders::Play& play) {
+  search::Orders search(prunes, [&](const search::Play& play) {
     ++orders;
     std::set<std::string> parts;
     for (const Outcome outcome : testbed.run(both, play).outcomes) {

@@ -1,3 +1,4 @@
+#include "base/pattern.hpp"
 #include "scenario/catalogue.hpp"
 #include "support/server.hpp"
 
@@ -83,6 +84,29 @@ TEST_CASE("in the other scenarios, only flawed strategies are violated") {
                                         "--expect none=violated --scenario=" +
                                             name);
     for (const auto& run : report["runs"]) CHECK(run["success"] > 0);
+  }
+}
+
+TEST_CASE("with its lock taken out, each right strategy is caught by the default command, even under a small load") {
+  const Pattern lock(R"((?<= )FOR UPDATE(?: SKIP LOCKED)?| AND version = :\w+|UNIQUE (?=KEY))");
+  const auto check_caught = [&](const std::string& shown, const std::string& strategy) {
+    const std::string file = scenario(lock.replace(shown, [](std::string_view /*part*/) { return std::string(); }));
+    const Json run = shell(server().command(file + "--users=2 --format=json --strategy=" + strategy)).run();
+    CAPTURE(strategy);
+    CHECK((run["verdict"] == "violated" || run["verdict"] == "degraded"));
+  };
+  for (const std::string name : {"coupon", "event", "subscription", "transfer"}) {
+    CAPTURE(name);
+    const std::string shown = expect(0, "locktest show " + name).out;
+    // The strategies that lock around the plain body all come to this one without their lock.
+    check_caught(shown, "none");
+    for (const auto& [body, strategy] : std::map<std::string, std::string>{{"for-update", "pessimistic"},
+                                                                           {"versioned", "optimistic"},
+                                                                           {"skip-locked", "skip-locked"},
+                                                                           {"unique", "unique"},
+                                                                           {"batched", "batched --instances=2"}}) {
+      if (has(shown, "\n  " + body + ":")) check_caught(shown, strategy);
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "redis/client.hpp"
 #include "sandbox/redis_sandbox.hpp"
+#include "support/renumbering_proxy.hpp"
 #include "support/server.hpp"
 
 namespace locktest::test {
@@ -94,6 +95,55 @@ TEST_CASE("a server's own SQL mode does not change the verdict") {
   server().sql("SET GLOBAL sql_mode = DEFAULT");
 }
 
+TEST_CASE("a server that insists on primary keys, or adds its own, can be searched") {
+  const Names settings = server().is_mariadb() ? Names{"innodb_force_primary_key"}
+                                               : Names{"sql_require_primary_key", "sql_generate_invisible_primary_key"};
+  for (const auto& setting : settings) {
+    CAPTURE(setting);
+    server().sql("SET GLOBAL " + setting + " = ON");
+    CHECK(server().run(1, "explore --strategy=none")["verdict"] == "violated");
+    CHECK(server().run(0, "explore --strategy=skip-locked")["exhausted"] == true);
+    server().sql("SET GLOBAL " + setting + " = OFF");
+  }
+}
+
+TEST_CASE("a server's limit on statements does not end a wait for a lock") {
+  const std::string limit = server().is_mariadb() ? "max_statement_time" : "max_execution_time";
+  server().sql("SET GLOBAL " + limit + (server().is_mariadb() ? " = 0.05" : " = 50"));
+  CHECK(server().run(0, "--strategy=pessimistic --users=3 --set work=200ms --no-explore")["success"] == 3);
+  server().sql("SET GLOBAL " + limit + " = 0");
+}
+
+TEST_CASE("passwords cannot be read from the list of processes") {
+  server().sql("CREATE USER watched@localhost IDENTIFIED BY 'hunter2'");
+  server().sql("GRANT ALL ON *.* TO watched@localhost");
+  for (const std::string password : {"-phunter2", "--password=hunter2"}) {
+    Running running("echo $$ > id; " + server().command("-u watched --redis=:hunter2@127.0.0.1:1 " + password +
+                                                        scenario("strategies: {mine: [DO SLEEP(100)]}")));
+    server().await_statement("DO SLEEP%");
+    const std::string listed = expect(0, "ps -ww -o args= -p $(cat id)").out;
+    check_has(listed, "watched");
+    CHECK_FALSE(has(listed, "hunter2"));
+    running.signal(SIGTERM);
+    running.wait();
+    server().check_no_leftovers();
+  }
+  CHECK_FALSE(has(shell("locktest --password= hunter2").err, "hunter2"));
+}
+
+TEST_CASE("behind a proxy that numbers connections itself, a fault kills no other session") {
+  mysql::Connection bystander(mysql::Endpoint{.socket = server().socket()});
+  bystander.ask_id();
+  const RenumberingProxy proxy(server().socket(), scratch() / "proxy.sock", static_cast<uint32_t>(bystander.id()));
+  const Json run =
+      shell("locktest -S proxy.sock --strategy=pessimistic --fault kill-holder=0.5 --no-explore --format=json" +
+            std::string(quick))
+          .run();
+  CHECK(run["evidence"]["holder_killed"] > 0);
+  CHECK(run["outcomes"]["connection_lost"] == run["evidence"]["holder_killed"]);
+  CHECK_FALSE(bystander.attempt("DO 0").error);
+}
+
 TEST_CASE("pools that do not fit are refused with the numbers") {
   check_has(server().text(3, "--pool-size=5000").err,
             "needs 5013 connections (5010 in pools, 3 for locktest), but max_connections is 1450");
@@ -155,6 +205,23 @@ TEST_CASE("a user's Redis takes a password, and keeps only its own keys") {
   holding.signal(SIGINT);
   CHECK(holding.wait().code == 130);
   CHECK(client.call({"DBSIZE"}).integer == 1);
+}
+
+TEST_CASE("a Redis URL may name a database, and a cluster of one shard serves") {
+  const Stop stop;
+  for (const std::string cluster : {"no", "yes"}) {
+    const std::string port = std::to_string(free_port());
+    const sandbox::RedisSandbox own(stop, {"--bind", "127.0.0.1", "--port", port, "--cluster-enabled", cluster,
+                                           "--cluster-port", std::to_string(free_port())});
+    redis::Client client(own.endpoint());
+    if (cluster == "yes") {
+      client.call({"CLUSTER", "ADDSLOTSRANGE", "0", "16383"});
+      eventually([&] { return has(client.call({"CLUSTER", "INFO"}).text, "cluster_state:ok"); });
+    }
+    const std::string url = fmt::format("redis://127.0.0.1:{}/{}", port, cluster == "yes" ? 0 : 3);
+    CHECK(server().run(0, "--strategy=redis-fenced --redis=" + url + quick)["success"] == 40);
+    CHECK(has(client.call({"INFO", "commandstats"}).text, "cmdstat_select") == (cluster == "no"));
+  }
 }
 
 TEST_CASE("without a Redis, only its strategies are unavailable") {

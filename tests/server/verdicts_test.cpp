@@ -5,20 +5,18 @@ namespace locktest::test {
 namespace {
 
 TEST_CASE("each '# expect: ARGUMENTS -> VERDICT' of the known cases holds") {
-  int count = 0;
-  for (const auto& file : fs::directory_iterator(source_file("tests/cases/verdicts"))) {
-    for (const auto& line : split(read_file(file.path()), '\n')) {
-      constexpr std::string_view mark = "# expect: ";
-      if (!line.starts_with(mark)) continue;
-      const size_t arrow = line.rfind(" -> ");
-      const std::string arguments = fmt::format("{} --format=json --scenario='{}'",
-                                                line.substr(mark.size(), arrow - mark.size()), file.path().string());
-      CAPTURE(arguments);
-      CHECK(shell(server().command(arguments)).run()["verdict"] == line.substr(arrow + 4));
-      ++count;
-    }
+  check_expectations("tests/cases/verdicts", [](const std::string& arguments) { return server().command(arguments); });
+}
+
+TEST_CASE("a few timelines read as they should") {
+  write_file("faults.yaml", read_file(source_file("tests/cases/remedies.yaml")));
+  for (const auto& [name, arguments] :
+       std::map<std::string, std::string>{{"released-early", "--strategy=named-naive"},
+                                          {"check-then-insert", "--scenario=faults.yaml --strategy=check-then-insert"},
+                                          {"own-row", "--scenario=faults.yaml --strategy=own-row"}}) {
+    const std::string text = shell(server().command("explore " + arguments)).out;
+    check_expected(name + ".timeline", text.substr(0, text.find("  replay  ")));
   }
-  CHECK(count > 5);
 }
 
 TEST_CASE("the smallest pool that serves 13 workers who hold one connection and need another is 14") {

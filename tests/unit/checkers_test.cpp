@@ -100,10 +100,10 @@ TEST_CASE("symptoms are drawn from statements and answers") {
 
 // Both users read and then both write; in turn, the second one reads `later`.
 std::string anomaly(const std::string& read, const std::string& first, const std::string& later, const Names& writes) {
-  const auto diagnosis = compare_with_serial(
+  const auto found = compare_with_serial(
       history({"1 a " + read + " -> " + first, "2 b " + read + " -> " + first, "1 a " + writes[0], "2 b " + writes[1]}),
       history({"1 a " + read + " -> " + first, "1 a " + writes[0], "2 b " + read + " -> " + later}));
-  return diagnosis ? diagnosis->cause + " | " + diagnosis->remedy : "none";
+  return found ? found->diagnosis.cause + " | " + found->diagnosis.remedy : "none";
 }
 
 TEST_CASE("a race is compared with a serial order, and a plain anomaly is named") {

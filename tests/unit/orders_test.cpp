@@ -1,6 +1,7 @@
 #include "search/orders.hpp"
 
 #include "scenario/catalogue.hpp"
+#include "search/comparer.hpp"
 #include "search/schedule.hpp"
 #include "support/check.hpp"
 
@@ -72,7 +73,7 @@ struct Explored {
 
 Explored explore_fake(const Names& programs, int preemptions, bool prunes = true) {
   Explored explored;
-  Orders orders(prunes, [&](const Orders::Play& play) {
+  Orders orders(prunes, [&](const search::Play& play) {
     FakeExecution execution(programs);
     play(execution);
     explored.results.insert(execution.numbers);
@@ -107,7 +108,7 @@ TEST_CASE("at each depth, pruning keeps every result") {
 
 TEST_CASE("orders that never repeat leave a gap") {
   int runs = 0;
-  Orders orders(true, [&](const Orders::Play& play) {
+  Orders orders(true, [&](const search::Play& play) {
     FakeExecution execution({runs++ % 5 == 0 ? "rw" : "ww", "rw"});
     play(execution);
   });
@@ -121,10 +122,24 @@ Program program_with(const std::string& variables, const std::string& steps) {
   return compile(scenario, scenario.strategies[0], {});
 }
 
+TEST_CASE("times from the clock may differ by a second, and by less where they show fractions") {
+  const Schema schema{.tables = {{.name = "t", .columns = {"at"}}}};
+  const auto at = [](const std::string& seconds) {
+    return Copies::Changes{{0, {{{Value::of_text("2027-01-01 10:00:" + seconds)}, 1}}}};
+  };
+  const auto span = std::chrono::milliseconds(100);
+  search::Comparer comparer(schema, {});
+  comparer.learn(at("01.100"), at("01.150"), span);
+  CHECK(comparer.compare(at("01.950"), at("02.040"), span).empty());
+  CHECK(comparer.compare(at("01"), at("02"), span).empty());
+  CHECK_FALSE(comparer.compare(at("01.100"), at("02.050"), span).empty());
+  CHECK_FALSE(comparer.compare(at("01"), at("03"), span).empty());
+}
+
 TEST_CASE("cases have equal, different, extreme, neighbouring and crossed values, but none of an unused variable") {
   const Program program =
       program_with("a: {uniform: [1, 900]}, b: {uniform: [1, 900]}, unused: {uniform: [1, 9]}", "DO :a + :b");
-  const auto cases = search::CaseMaker(program, 2, 1200, false).fresh_cases();
+  const auto cases = search::CaseMaker(program, 2, 1200, false).fresh_cases({});
   const auto any = [&](const std::function<bool(const std::vector<int64_t>&, const std::vector<int64_t>&)>& matches) {
     return std::any_of(cases.begin(), cases.end(),
                        [&](const auto& each) { return matches(each.draws[0].variables, each.draws[1].variables); });

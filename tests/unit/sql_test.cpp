@@ -1,7 +1,9 @@
 #include "base/random.hpp"
+#include "sql/equalities.hpp"
 #include "sql/guard.hpp"
 #include "sql/schema.hpp"
 #include "sql/script.hpp"
+#include "sql/usage.hpp"
 #include "support/check.hpp"
 
 namespace locktest::test {
@@ -21,6 +23,42 @@ std::string guard(const std::string& sql, SqlRole role = SqlRole::setup) {
   return refusal([&] {
     check_qualifiers(parse(sql, role), {"shop", "mysql", "performance_schema", "information_schema"});
   });
+}
+
+TEST_CASE("a value that is only stored is told from one that is looked at") {
+  const Schema schema{.tables = {{.name = "t", .columns = {"a", "B"}}}};
+  const auto usage = [&](const std::string& sql) {
+    const Usage found = usage_of(parse(sql), schema);
+    Names parts;
+    for (const auto& [name, column] : found.stored) parts.push_back(fmt::format("{}>{}", name, column));
+    for (const auto& name : found.weighed) parts.push_back(name + "?");
+    std::copy_if(found.read.begin(), found.read.end(), std::back_inserter(parts), [](const std::string& word) {
+      return is_one_of(word, {"a", "b"});
+    });
+    return join(parts, " ");
+  };
+  CHECK(usage("INSERT INTO t (b, `a`) VALUES (CONCAT('x', :x), :y), (:z, 1)") == "x>b y>a z>b");
+  CHECK(usage("INSERT INTO t VALUES (:x, :y) ON DUPLICATE KEY UPDATE a = :z") == "x>a y>b z? a");
+  CHECK(usage("INSERT INTO t (a) SELECT :x") == "x? a");
+  CHECK(usage("INSERT INTO t SET a = :x ON DUPLICATE KEY UPDATE b = VALUES(a)") == "x? a b");
+  CHECK(usage("UPDATE t SET a = IF(b = 1, :x, 2), t.b = :y WHERE c = :z") == "x>a y>b z? b");
+  CHECK(usage("SELECT COUNT(*) * :x FROM t") == "x?");
+  CHECK(usage("SELECT t.* FROM t") == "a b");
+}
+
+TEST_CASE("the equalities of a statement are those of its conditions") {
+  const auto equalities = [](const std::string& sql) {
+    Names parts;
+    for (const auto& [column, other, literals] : equalities_in(sql)) {
+      parts.push_back(
+          fmt::format("{}.{}={}.{}{}", column.table, column.name, other.table, other.name, join(literals, "|")));
+    }
+    return join(parts, " ");
+  };
+  CHECK(equalities("UPDATE t SET a = 1 WHERE `t`.`B` = '2' AND c IN (3, 4) AND d > 5 LIMIT 6") == "t.b=.2 .c=.3|4");
+  CHECK(equalities("SELECT 1 FROM t JOIN u AS a ON a.id = t.u JOIN v USING (w) WHERE (x = CONCAT('k', 7))") ==
+        "u.id=t.u .w=.w .x=.k|7");
+  CHECK(equalities("INSERT INTO t VALUES (1) ON DUPLICATE KEY UPDATE a = 2").empty());
 }
 
 TEST_CASE("names are filled in, and only names") {
@@ -174,7 +212,7 @@ TEST_CASE("a footprint follows foreign keys, triggers and views") {
   const Footprint insert = footprint_of(parse("INSERT INTO vote VALUES (1)"), schema);
   CHECK(insert.locks == TableSet{0, 1, 2});
   CHECK(insert.writes == TableSet{1, 2});
-  CHECK(insert.numbers == TableSet{1});
+  CHECK(insert.numbers == TableSet{1, 2});
   CHECK(footprint_of(parse("DELETE FROM post"), schema).writes == TableSet{0, 1, 2});
   CHECK(footprint_of(parse("SELECT * FROM posts"), schema).reads == TableSet{0});
   CHECK(footprint_of(parse("LOCK TABLES post WRITE"), schema).everything);
