@@ -212,10 +212,7 @@ std::vector<Condition> conditions_in(const Events& history, const Schema& schema
   for (const Event& event : history) {
     if (!event.answers_sql() || !event.operation.statement->reads_table()) continue;
     read.merge(usage_of(*event.operation.statement, schema).read);
-    std::vector<const Schema::Table*> tables;
-    for (const auto& table : schema.tables) {
-      if (event.operation.statement->words.contains(lower(table.name))) tables.push_back(&table);
-    }
+    const auto tables = schema.named_in(*event.operation.statement);
     // A join comes before the WHERE that it hangs from.
     auto equalities = equalities_in(event.operation.text);
     std::stable_partition(equalities.begin(), equalities.end(),

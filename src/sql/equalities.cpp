@@ -27,7 +27,7 @@ Equality equality_at(const Tokens& tokens, size_t column) {
     return found;
   }
   for (int depth = 0; at < tokens.size() && !tokens[at].is("select"); ++at) {
-    depth += tokens[at].is("(") ? 1 : tokens[at].is(")") ? -1 : 0;
+    depth += tokens[at].depth_change();
     if (is_literal_value(tokens[at])) found.literals.push_back(tokens[at].name());
     if (depth <= 0 && !tokens[at + 1].is("(")) break;
   }

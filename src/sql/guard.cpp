@@ -58,7 +58,7 @@ void check_set(const Tokens& tokens, Part part, const Location& where) {
   if (tokens[part.first + 1 + scope].is("transaction")) return;
   int depth = 0;
   for (size_t at = part.first; at < part.end; ++at) {
-    depth += static_cast<int>(tokens[at].is("(")) - static_cast<int>(tokens[at].is(")"));
+    depth += tokens[at].depth_change();
     if (at == part.first || (depth == 0 && tokens[at].is(","))) check_assignment(tokens, at + 1, where);
   }
 }

@@ -26,6 +26,8 @@ struct Token {
   [[nodiscard]] bool is(std::string_view keyword) const;
   [[nodiscard]] bool is_any(std::initializer_list<std::string_view> keywords) const;
   [[nodiscard]] bool is_code() const { return kind <= Kind::symbol; }
+  // What it adds to the number of open brackets.
+  [[nodiscard]] int depth_change() const { return static_cast<int>(is("(")) - static_cast<int>(is(")")); }
 
   // The text without its quotes, or a placeholder's name.
   [[nodiscard]] std::string name() const;

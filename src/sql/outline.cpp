@@ -17,7 +17,7 @@ size_t find_word(const Tokens& tokens, size_t at, std::initializer_list<std::str
 size_t past_parentheses(const Tokens& tokens, size_t at) {
   at = find_word(tokens, at, {"("});
   for (int depth = 0; at < tokens.size(); ++at) {
-    depth += static_cast<int>(tokens[at].is("(")) - static_cast<int>(tokens[at].is(")"));
+    depth += tokens[at].depth_change();
     if (depth <= 0) return at + 1;
   }
   return at;

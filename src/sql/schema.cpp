@@ -81,6 +81,14 @@ const Schema::Table* Schema::find(std::string_view name) const {
   return nullptr;
 }
 
+std::vector<const Schema::Table*> Schema::named_in(const Statement& statement) const {
+  std::vector<const Table*> named;
+  for (const auto& table : tables) {
+    if (statement.words.contains(lower(table.name))) named.push_back(&table);
+  }
+  return named;
+}
+
 Footprint footprint_of(const Statement& statement, const Schema& schema) {
   Tracer tracer(schema);
   tracer.add(statement, statement.effect);

@@ -45,6 +45,7 @@ struct Schema {
   bool has_other_state = false;  // sequences or events, which no copy of the tables holds
 
   [[nodiscard]] const Table* find(std::string_view name) const;
+  [[nodiscard]] std::vector<const Table*> named_in(const Statement& statement) const;
 };
 
 // By the index in Schema::tables.

@@ -124,7 +124,7 @@ void find_columns(const Tokens& tokens, Statement& statement) {
   bool in_list = false;
   for (size_t i = 0; i <= tokens.size(); ++i) {
     const Token& token = tokens[i];
-    depth += static_cast<int>(token.is("(")) - static_cast<int>(token.is(")"));
+    depth += token.depth_change();
     if (depth > 0) continue;
     const bool ends_list = i == tokens.size() || (!tokens[i - 1].is(".") &&
                                                   token.is_any({"from", "where", "union", "limit", "having", "for"}));

@@ -7,14 +7,12 @@ namespace {
 using Targets = std::map<size_t, std::string>;
 constexpr const char* target_mark = "";
 
-int depth_change(const Token& token) { return token.is("(") ? 1 : token.is(")") ? -1 : 0; }
-
 Targets targets_of_insert(const Tokens& tokens, const Schema::Table& table) {
   Targets targets;
   Names columns;
   size_t at = 0;
   for (int depth = 0; at < tokens.size() && (depth > 0 || !tokens[at].is_any({"values", "value"})); ++at) {
-    depth += depth_change(tokens[at]);
+    depth += tokens[at].depth_change();
     if (tokens[at].is("set")) return {};
     if (depth == 0 || tokens[at].kind > Token::Kind::quoted_name) continue;
     columns.push_back(tokens[at].name());
@@ -23,7 +21,7 @@ Targets targets_of_insert(const Tokens& tokens, const Schema::Table& table) {
   if (columns.empty()) columns = table.columns;
   size_t column = 0;
   for (int depth = 0; ++at < tokens.size() && (depth > 0 || tokens[at].is_any({"(", ","}));) {
-    depth += depth_change(tokens[at]);
+    depth += tokens[at].depth_change();
     column = depth == 0 ? 0 : column + (depth == 1 && tokens[at].is(",") ? 1 : 0);
     if (column >= columns.size()) return {};
     targets[at] = lower(columns[column]);
@@ -36,7 +34,7 @@ Targets targets_of_update(const Tokens& tokens) {
   std::string column;
   int depth = 0;
   for (size_t at = 0; at < tokens.size() && (depth > 0 || !tokens[at].is_any({"where", "order", "limit"})); ++at) {
-    depth += depth_change(tokens[at]);
+    depth += tokens[at].depth_change();
     if (depth == 0 && tokens[at].is(",")) column.clear();
     if (column.empty() && depth == 0 && tokens[at + 1].is("=")) {
       column = lower(tokens[at].name());
@@ -72,9 +70,9 @@ Usage usage_of(const Statement& statement, const Schema& schema) {
     const bool is_star = tokens[at].is("*") && tokens[at + 1].is_any({"from", ",", "into"});
     reads_all = reads_all || is_star || tokens[at].is("natural");
   }
-  for (const auto& table : schema.tables) {
-    if (!reads_all || !statement.words.contains(lower(table.name))) continue;
-    for (const auto& column : table.columns) usage.read.insert(lower(column));
+  if (!reads_all) return usage;
+  for (const Schema::Table* table : schema.named_in(statement)) {
+    for (const auto& column : table->columns) usage.read.insert(lower(column));
   }
   return usage;
 }
