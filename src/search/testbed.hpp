@@ -28,7 +28,7 @@ Settings settings_for(Settings settings, const Program& program, int users);
 // Starts each execution from its case's starting state.
 class Testbed {
  public:
-  // Runs the scenario's setup. With `separates_ids`, each table's new ids come from a range of their own.
+  // Runs the scenario's setup. It `compares` if the serial orders are to judge.
   Testbed(Database& its_database, Subject& subject, const Program& its_program, const Settings& its_settings,
           bool compares);
 
@@ -52,6 +52,8 @@ class Testbed {
 
   // Serves the requests one after another from the fresh setup, for as long as `go_on` says so.
   void serve_in_turn(const Earlier& earlier, const std::function<bool(const Served&)>& go_on);
+
+  void restore_fresh_setup() { serve({}, {}); }
 
   // Whether these requests all ran without a technical failure, and the last of them changed something.
   bool is_worth_starting_from(const Earlier& earlier) { return start_of(earlier).worthwhile; }
