@@ -226,7 +226,7 @@ class Search {
     if (tables.empty() || !std::all_of(tables.begin(), tables.end(), is_jobs)) return false;
     doubt(
         fmt::format("an order differs from the serial ones in `{}`, but a background job writes there too", tables[0]),
-        "turn the job off under 'env', write an invariant, or name the table under 'ignore'");
+        fmt::format("turn the job off under 'env', {}", invariant_or_ignore));
     return true;
   }
 
@@ -271,7 +271,7 @@ class Search {
         return doubt("a failure did not repeat", "take out what differs from run to run");
       }
       doubt(fmt::format("a difference in `{}` did not repeat, so it may come from chance", tables[0]),
-            "write an invariant, or name the table under 'ignore'");
+            invariant_or_ignore);
     }
   }
 

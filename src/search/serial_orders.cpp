@@ -160,13 +160,13 @@ std::optional<Diagnosis> SerialOrders::doubt_overwrites(const Trace& trace, cons
       return Diagnosis{fmt::format("an order leaves {}.{} shorter than a serial one, and its random values cannot be "
                                    "compared: one user's part may have been lost",
                                    table, column),
-                       "write an invariant, or name it under 'ignore'"};
+                       invariant_or_ignore};
     }
     if (updates_of(place, trace.history) > updates_of(place, match.trace.history)) {
       return Diagnosis{fmt::format("an order sets {}.{} more often than a serial one, and its random values cannot be "
                                    "compared: one user's may have been replaced",
                                    table, column),
-                       "set it only where it is still unset, write an invariant, or name it under 'ignore'"};
+                       fmt::format("set it only where it is still unset, {}", invariant_or_ignore)};
     }
   }
   if (const auto column = comparer_.short_total(changes, match.changes);
@@ -174,7 +174,7 @@ std::optional<Diagnosis> SerialOrders::doubt_overwrites(const Trace& trace, cons
     return Diagnosis{fmt::format("an order adds far less to {}.{} than a serial one, and its values cannot be compared "
                                  "exactly: one user's part may have been lost",
                                  column->first, column->second),
-                     "write an invariant, or name it under 'ignore'"};
+                     invariant_or_ignore};
   }
   // Whether that is wrong depends on what the column means: the latest row, or just the one chosen last.
   for (const auto& column : comparer_.lagging_columns(changes)) {
@@ -218,7 +218,7 @@ SerialOrders::Comparison SerialOrders::draw_lots(const Case& of, const Trace& tr
       return {.doubt = Diagnosis{
                   fmt::format("the requests leave `{}` otherwise each time, so the serial orders cannot judge",
                               found.differences[0].table),
-                  "write an invariant, or name the table under 'ignore'"}};
+                  invariant_or_ignore}};
     }
     if (lot == most_lots) std::this_thread::sleep_until(references_.at(order)[0].trace.ended + 1s);
     learn_from_repeat(order);

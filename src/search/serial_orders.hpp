@@ -5,6 +5,9 @@
 
 namespace locktest::search {
 
+// The way out where a table or a column, named just before, keeps the serial orders from judging.
+constexpr const char* invariant_or_ignore = "write an invariant, or name it under 'ignore' if it does not matter";
+
 std::vector<int> everyone(const Case& of);
 Case without_fault(Case of);
 
