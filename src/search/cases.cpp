@@ -62,6 +62,7 @@ CaseMaker::CaseMaker(const Program& program, int users, int64_t run_size, bool r
       random_(random),
       paths_(paths_of(program, most_paths)),
       complete_(paths_.size() <= most_paths) {
+  add_teams(paths_, users_, {}, teams_);
   for (size_t i = 0; i < program.variables.size(); ++i) {
     const Variable& variable = program.variables[i];
     const bool never_repeats = variable.each == 1 && variable.span() >= std::max(run_size, usual_run_size);
@@ -250,10 +251,8 @@ void CaseMaker::add_cases(const std::vector<const Path*>& team, const std::set<s
 }
 
 std::vector<Case> CaseMaker::fresh_cases(const std::set<size_t>& payload) {
-  std::vector<std::vector<const Path*>> teams;
-  add_teams(paths_, users_, {}, teams);
   std::multimap<size_t, Case> by_rank;
-  for (const auto& team : teams) {
+  for (const auto& team : teams_) {
     add_cases(team, payload, by_rank);
     if (by_rank.size() > most_cases) break;
   }
@@ -271,14 +270,12 @@ std::set<int64_t> CaseMaker::raced_values(size_t variable) const {
 }
 
 std::vector<Case> CaseMaker::meeting_at(size_t variable, int64_t value) const {
-  std::vector<std::vector<const Path*>> teams;
-  add_teams(paths_, users_, {}, teams);
   std::vector<Values> both(2, equal(usual_));
   for (size_t i = 0; i < usual_.size(); ++i) make_different(both[1], i);
   std::vector<Case> cases;
   for (Values& values : both) {
     values[variable].assign(users_, value);
-    for (const auto& team : teams) {
+    for (const auto& team : teams_) {
       const bool is_used =
           std::any_of(team.begin(), team.end(), [&](const Path* path) { return uses(*path, variable); });
       if (is_used) cases.push_back(make(team, values));

@@ -45,6 +45,9 @@ class CaseMaker {
   // `run_size` is the number of users of the load run, or of a usual one.
   CaseMaker(const Program& program, int users, int64_t run_size, bool random);
 
+  CaseMaker(const CaseMaker&) = delete;
+  CaseMaker& operator=(const CaseMaker&) = delete;
+
   [[nodiscard]] const std::vector<Path>& paths() const { return paths_; }
   // Whether no combination had to be left out.
   [[nodiscard]] bool complete() const { return complete_; }
@@ -93,6 +96,7 @@ class CaseMaker {
   int64_t run_size_;
   bool random_;
   std::vector<Path> paths_;
+  std::vector<std::vector<const Path*>> teams_;
   std::set<size_t> apart_;
   std::vector<int64_t> usual_;  // a value for each variable, unlike that of any other whose range overlaps
   std::vector<int64_t> other_;

@@ -152,9 +152,10 @@ void Comparer::label_shared_tokens(const Copies::Changes& changes, size_t shorte
   for (const auto& [table, column] : random_) {
     if (!changes.contains(table)) continue;
     for (const auto& [row, count] : changes.at(table)) {
+      if (count < 0) continue;
       const Value& value = row[column];
       const std::string text = time_of_day.replace(value.data, [](std::string_view) { return std::string(); });
-      if (count < 0 || text.size() < shortest) continue;
+      if (text.size() < shortest) continue;
       Token& token = tokens[text];
       token.cells.push_back(value.shown());
       token.times += count;

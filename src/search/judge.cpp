@@ -117,9 +117,9 @@ std::optional<Judged> Judge::repeat(const Case& of, const Judged& first) {
   int repeats_wanted = first.inspection.differences.empty() ? 1 : 3;
   int misses_allowed = first.inspection.differences.empty() ? 2 : 1;
   testbed_.become_exact();
-  if (serial_orders_) serial_orders_->forget();
-  while (misses_allowed >= 0) {
-    if (first.is_loosely_serial) serial_orders_->forget();  // the older they are, the more their times may differ
+  for (int turn = 0; misses_allowed >= 0; ++turn) {
+    // The older the serial orders are, the more their times may differ.
+    if (serial_orders_ && (turn == 0 || first.is_loosely_serial)) serial_orders_->forget();
     std::optional<std::string> misfit;
     Judged again = run(of, replaying(first.trace.steps, misfit));
     if (again.verdict != first.verdict || (again.trace.irregular && again.verdict != Verdict::violated)) {

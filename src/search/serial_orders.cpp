@@ -91,9 +91,11 @@ SerialOrders::Reference SerialOrders::serve(const std::vector<int>& order) {
 void SerialOrders::learn_from_repeat(const std::vector<int>& order, bool with_other_ids) {
   std::vector<Reference>& known = references_.at(order);
   // What is made of an id cannot always be recognised, but it changes with it.
-  TableSet written;
-  for (const auto& [table, rows] : known[0].changes) written.insert(table);
-  if (with_other_ids || !testbed_.separates_ids()) testbed_.skip_an_id_next(written);
+  if (with_other_ids || !testbed_.separates_ids()) {
+    TableSet written;
+    for (const auto& [table, rows] : known[0].changes) written.insert(table);
+    testbed_.skip_an_id_next(std::move(written));
+  }
   Reference again = serve(order);
   comparer_.learn(known[0].changes, again.changes, span_of(known[0].trace, again.trace));
   const auto is_the_same = [&](const Reference& each) {
@@ -177,8 +179,9 @@ std::optional<Diagnosis> SerialOrders::doubt_overwrites(const Trace& trace, cons
                      invariant_or_ignore};
   }
   // Whether that is wrong depends on what the column means: the latest row, or just the one chosen last.
+  const auto usually_lagging = comparer_.lagging_columns(match.changes);
   for (const auto& column : comparer_.lagging_columns(changes)) {
-    if (updates_of(column, trace.history) < 2 || comparer_.lagging_columns(match.changes).contains(column)) continue;
+    if (updates_of(column, trace.history) < 2 || usually_lagging.contains(column)) continue;
     return Diagnosis{fmt::format("an order leaves {}.{} at the older of two new ids, which a serial one does not",
                                  column.first, column.second),
                      "if it must be the newest, never let it go down; else name it under 'ignore'"};
