@@ -16,7 +16,7 @@ class RealService : public FreeService {
         application_(application),
         tap_(settings, history, clock()),
         // A search has learnt by now whether the application writes after it has answered.
-        last_quiet_(settings.time_stands_still ? 2 * application.pace.late_gap : 200ms) {
+        last_quiet_(settings.in_search ? 2 * application.pace.late_gap : 200ms) {
     tap_.footprints = footprints;
     application.wire.set_tap(&tap_);
   }

@@ -66,7 +66,6 @@ std::set<Outcome> EdgeFinder::seek(std::set<Outcome> refusals) {
   }
   draw(refusals);
   std::erase_if(refusals, [&](Outcome outcome) { return refusals_met_.contains(outcome); });
-  if (aim_ == Aim::all_goals) seek_other_goals();
   return refusals;
 }
 
@@ -147,13 +146,14 @@ void EdgeFinder::seek_change_of_value(Earlier earlier) {
   }
 }
 
-void EdgeFinder::seek_other_goals() {
+void EdgeFinder::seek_other_goals(std::vector<Group> groups) {
   for (const Path& path : maker_.paths()) {
     // What a real application can come to is not known, and any 4xx answer is a refusal.
     if (!repeated_.contains(&path) && (path.sends_http || !has_all(path, reached_))) repeat(path, {}, most_requests);
   }
   follow_workflows();
   for (const Path& path : maker_.paths()) vary(path);
+  walk_through(std::move(groups));
 }
 
 void EdgeFinder::repeat(const Path& path, const std::set<Outcome>& refusals, int64_t most) {

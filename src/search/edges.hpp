@@ -11,16 +11,15 @@ namespace locktest::search {
 // after another.
 class EdgeFinder {
  public:
-  // Beside refusals there are thresholds, rare rows, late stages of a workflow, and users who meet through the data.
+  // Beside refusals there are the other goals, and users who meet through the data.
   enum class Aim : uint8_t { refusals_only, all_goals };
 
   EdgeFinder(Testbed& testbed, const CaseMaker& maker, const Coverage& coverage, Aim aim);
 
   // Returns the refusals that it never reached.
   std::set<Outcome> seek(std::set<Outcome> refusals);
-
-  // One request for each value of each group, up to the last doctor on call. A small range is a group too.
-  void walk_through(std::vector<Group> groups);
+  // The edges of thresholds, rare rows, late stages of a workflow, and groups.
+  void seek_other_goals(std::vector<Group> groups);
 
   // Those that race at the edges.
   [[nodiscard]] const std::vector<Case>& cases() const { return cases_; }
@@ -44,7 +43,8 @@ class EdgeFinder {
   void add_edge(const Earlier& earlier, const Draws& first, const Draws& second);
   void repeat(const Path& path, const std::set<Outcome>& refusals, int64_t most);
   void draw(const std::set<Outcome>& refusals);
-  void seek_other_goals();
+  // One request for each value of each group, up to the last doctor on call. A small range is a group too.
+  void walk_through(std::vector<Group> groups);
   void seek_change_of_value(Earlier earlier);
   void vary(const Path& path);
   void follow_workflows();

@@ -124,7 +124,7 @@ class Search {
                                 const std::vector<Group>& groups = {}) {
     EdgeFinder edges(testbed_, maker_, coverage_, aim);
     std::set<Outcome> unreached = edges.seek(refusals);
-    if (aim == EdgeFinder::Aim::all_goals) edges.walk_through(groups);
+    if (aim == EdgeFinder::Aim::all_goals) edges.seek_other_goals(groups);
     too_far_ = edges.too_far();
     for (const Case& each : edges.cases()) add_case(each);
     return unreached;

@@ -42,7 +42,7 @@ Settings settings_for(Settings settings, const Program& program, int users) {
   settings.latency = {};
   settings.faults = {.pause = {}};
   settings.real_time = false;
-  settings.time_stands_still = true;
+  settings.in_search = true;
   return settings;
 }
 

@@ -40,7 +40,7 @@ Bindings run_alone(Context& context, Settings settings, const Steps& steps, cons
   settings.workers = settings.instances = 1;
   settings.faults = {};
   settings.latency = {};
-  settings.time_stands_still = false;
+  settings.in_search = false;
   Simulator simulator(context, settings, {history, free, nullptr, caller});
   simulator.waits.clock.start();
   Interpreter interpreter(simulator, 0);

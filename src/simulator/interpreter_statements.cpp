@@ -117,7 +117,7 @@ void Interpreter::strike_holder() {
   };
   for_each_lease([&](const Claim& claim, const std::string& token) {
     simulator.renewer->freeze(token, true);
-    if (simulator.settings.time_stands_still && simulator.leases->release(claim.name, token)) {
+    if (simulator.settings.in_search && simulator.leases->release(claim.name, token)) {
       simulator.locks.release(claim);
     }
   });

@@ -22,7 +22,7 @@ HeldLock::HeldLock(Request& request, const LockScope& scope)
     claim_.name = mysql::canonical_lock_name(simulator_.context.database.server.facts(), claim_.name);
   }
   // Where time stands still, a timeout that matters must be able to fire whenever the lock is taken.
-  if (scope.works_without && simulator_.settings.time_stands_still) timeout_ = {};
+  if (scope.works_without && simulator_.settings.in_search) timeout_ = {};
   reentered_ = std::any_of(request.locks.begin(), request.locks.end(),
                            [&](const Claim* held) { return held->kind == claim_.kind && held->name == claim_.name; });
 }
@@ -153,7 +153,7 @@ HeldLock::Result HeldLock::acquire_lease() {
   const Clock& clock = simulator_.waits.clock;
   LockTable& locks = simulator_.locks;
   const std::string token = lease_token(simulator_, claim_);
-  const Duration lease = settings.time_stands_still ? std::chrono::hours(1) : scope_.lease.value_or(settings.lease);
+  const Duration lease = settings.in_search ? std::chrono::hours(1) : scope_.lease.value_or(settings.lease);
   const Duration deadline = clock.now() + timeout_;
   if (!scope_.poll) locks.enqueue(claim_, deadline);  // before the first try, so that no message is missed
   redis::Leases::Attempt attempt;

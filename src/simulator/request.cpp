@@ -160,7 +160,7 @@ void Request::travel() {
 
 void Request::pause(Duration length, Operation::Delay delay) {
   delay_ = std::max(delay_, delay);
-  if (!simulator.settings.time_stands_still) {
+  if (!simulator.settings.in_search) {
     return simulator.waits.sleep_until(worker, simulator.waits.clock.now() + length);
   }
   // The simulator's clock is stopped, and the server's is not.
@@ -173,7 +173,7 @@ void Request::pause(Duration length, Operation::Delay delay) {
 }
 
 void Request::sleep(Duration length, Operation::Delay delay) {
-  if (simulator.settings.time_stands_still && !simulator.program.traits.reads_clock) return pause(length, delay);
+  if (simulator.settings.in_search && !simulator.program.traits.reads_clock) return pause(length, delay);
   Operation& operation = prepare(Kind::sleep);
   if (describes_) operation.text = "sleep " + format_duration(length);
   operation.resource = "clock";

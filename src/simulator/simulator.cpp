@@ -66,10 +66,10 @@ void Simulator::open(Pooled& pooled) {
     const double seconds = to_seconds(*settings.row_lock_timeout);
     sql += fmt::format(", SESSION innodb_lock_wait_timeout = {:.0f}", seconds);
     // A search would spend all its time on a request that waits for its own metadata lock.
-    if (settings.time_stands_still) sql += fmt::format(", SESSION lock_wait_timeout = {:.0f}", seconds);
+    if (settings.in_search) sql += fmt::format(", SESSION lock_wait_timeout = {:.0f}", seconds);
   }
   pooled.connection->run(sql);
-  if (settings.time_stands_still) context.database.server.count_on_one_thread(*pooled.connection);
+  if (settings.in_search) context.database.server.count_on_one_thread(*pooled.connection);
   if (settings.isolation) pooled.connection->run("SET SESSION TRANSACTION ISOLATION LEVEL " + isolation_sql(isolation));
 }
 

@@ -47,8 +47,8 @@ struct Settings {
   Faults faults;
   bool real_time = false;
 
-  // Sleeps take no time, unless SQL reads the clock, and a lease runs out only by a fault.
-  bool time_stands_still = false;
+  // In a search, sleeps take no time unless SQL reads the clock, and a lease runs out only by a fault.
+  bool in_search = false;
   bool reorders_everything = false;  // no operation counts as private
   int64_t fences_before = 0;         // the fencing tokens that earlier requests used up
 
