@@ -122,7 +122,7 @@ void Installation::start(Instance& instance, const Say& say) {
   if (!description_.start.empty()) {
     const std::string log = fmt::format("log-{}", instances_.size());
     instance.process = std::make_unique<sandbox::Process>(
-        Names{"sh", "-c", description_.start}, home_,
+        descendants_.marked({"sh", "-c", description_.start}), home_,
         sandbox::Process::Guest{"the application", description_.folder, instance.environment, log, log});
     processes.add(instance.process->id());
     instance.process->wait_until(is_ready, database_.stop);

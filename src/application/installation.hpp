@@ -8,7 +8,7 @@
 #include "application/wire.hpp"
 #include "database/copies.hpp"
 #include "database/database.hpp"
-#include "sandbox/process.hpp"
+#include "sandbox/descendants.hpp"
 
 namespace locktest::application {
 
@@ -61,6 +61,7 @@ class Installation : public Caller {
   Application description_;
   std::string key_;
   sandbox::Home home_;
+  sandbox::Descendants descendants_{home_};
   std::deque<Instance> instances_;
   Schema schema_;
   std::optional<Copies> copies_;

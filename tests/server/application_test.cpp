@@ -77,11 +77,27 @@ TEST_CASE("commands race, and get their values as text") {
   CHECK_FALSE(fs::exists(scratch() / "ran"));
 }
 
+void await_end_of(const std::string& id_file) {
+  const fs::path status = fs::path("/proc") / trim(read_file(id_file)) / "status";
+  eventually([&] { return !fs::exists(status) || has(shell("cat " + status.string()).out, "zombie"); });
+}
+
 TEST_CASE("an application that sends no SQL here is not loaded, and its children end") {
   const std::string start = "sleep 600 & echo $! > child; exec " LOCKTEST_SHOP;
   check_has(expect(3, "locktest --strategy=idle " + shop(endpoints, start)).err, "DB_PORT");
-  const fs::path status = fs::path("/proc") / trim(read_file("child")) / "status";
-  eventually([&] { return !fs::exists(status) || has(shell("cat " + status.string()).out, "zombie"); });
+  await_end_of("child");
+}
+
+TEST_CASE("a daemon that the application started ends too, even if it ignores SIGTERM and locktest is killed") {
+  write_file("daemon.sh", "trap '' TERM; echo $$ > id; mv id daemon; exec sleep 600\n");
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    fs::remove(scratch() / "daemon");
+    Running running("exec locktest " + shop(endpoints, "setsid sh daemon.sh & exec sleep 600"));
+    eventually([] { return fs::exists(scratch() / "daemon"); });
+    running.signal(signal);
+    running.wait();
+    await_end_of("daemon");
+  }
 }
 
 TEST_CASE("an application that dies shows the end of its output") {
