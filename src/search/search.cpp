@@ -340,7 +340,8 @@ void search(const Target& target, const Settings& settings, const Options& optio
 std::string way_to_finish(const Exploration& found, Duration spent) {
   if (found.depth >= floor_depth) return "raise --time-limit, or ask for fewer orders with --preemptions";
   if (found.cases < 2 || found.cases >= found.planned_cases) {
-    return "raise --time-limit, give small values under 'explore', or name no refusal that cannot happen";
+    return "raise --time-limit, give small values under 'explore', or name only the refusals that users meet when they "
+           "come one after another (a version conflict is none)";
   }
   return fmt::format(
       "raise --time-limit: at this pace its {} take {}; or use fewer branches and variables",
