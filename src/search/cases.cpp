@@ -293,6 +293,23 @@ std::vector<const Path*> CaseMaker::team_of(const Case& of) const {
   return team;
 }
 
+std::vector<Draws> CaseMaker::unlike(const Draws& draws) const {
+  const std::vector<const Path*> team = team_of({{draws}});
+  std::vector<Draws> others;
+  Draws all = draws;
+  for (size_t i = 0; i < draws.variables.size() && !team.empty(); ++i) {
+    if (apart_.contains(i) || !uses(*team[0], i)) continue;
+    // A range so small has no groups, so each of its values stands in for a mate.
+    const std::set<int64_t> raced = raced_values(i);
+    for (const int64_t value :
+         program_.variables[i].span() <= std::ssize(raced) ? raced : std::set{usual_[i], other_[i]}) {
+      if (value != draws.variables[i]) all.variables[i] = others.emplace_back(draws).variables[i] = value;
+    }
+  }
+  others.push_back(std::move(all));
+  return others;
+}
+
 Case CaseMaker::alike(const Path& path) const { return make(std::vector(users_, &path), equal(usual_)); }
 
 Case CaseMaker::with_values(const Draws& first, const Draws& others) const {

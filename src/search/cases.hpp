@@ -65,6 +65,8 @@ class CaseMaker {
   // Each team that uses the variable, with that value: the other variables all equal, and all different.
   [[nodiscard]] std::vector<Case> meeting_at(size_t variable, int64_t value) const;
   [[nodiscard]] std::vector<const Path*> team_of(const Case& of) const;
+  // The same request with another value for one variable, for each in turn, and then for all.
+  [[nodiscard]] std::vector<Draws> unlike(const Draws& draws) const;
   // Every user on this path, with the usual values.
   [[nodiscard]] Case alike(const Path& path) const;
   // Every user as the first, or the others as the second.

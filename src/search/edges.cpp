@@ -17,9 +17,11 @@ bool includes(const std::set<Outcome>& all, const std::set<Outcome>& part) {
   return std::includes(all.begin(), all.end(), part.begin(), part.end());
 }
 
-// By table and column, times aside.
-std::map<std::pair<size_t, size_t>, std::set<std::string>> new_values(const Copies::Changes& changes) {
-  std::map<std::pair<size_t, size_t>, std::set<std::string>> values;
+using NewValues = std::map<std::pair<size_t, size_t>, std::set<std::string>>;  // by table and column
+
+// Times aside.
+NewValues new_values(const Copies::Changes& changes) {
+  NewValues values;
   for (const auto& [table, rows] : changes) {
     for (const auto& [row, count] : rows) {
       for (size_t column = 0; column < row.size() && count > 0; ++column) {
@@ -30,6 +32,25 @@ std::map<std::pair<size_t, size_t>, std::set<std::string>> new_values(const Copi
   return values;
 }
 
+// The fewest requests, up to `high`, after which a column differs that was the same after two and after three.
+std::optional<int64_t> first_change(int64_t high, const std::function<NewValues(int64_t requests)>& values_after) {
+  int64_t low = 2;
+  NewValues second = values_after(low);
+  NewValues third = values_after(++low);
+  const auto has_changed = [&](int64_t requests) {
+    const NewValues later = values_after(requests);
+    return std::any_of(later.begin(), later.end(), [&](const auto& column) {
+      return second[column.first] == third[column.first] && column.second != third[column.first];
+    });
+  };
+  if (!has_changed(high)) return std::nullopt;
+  while (high - low > 1) {
+    const int64_t middle = std::min(2 * low, (low + high) / 2);
+    (has_changed(middle) ? high : low) = middle;
+  }
+  return high;
+}
+
 }  // namespace
 
 std::set<Outcome> refusals_of(const Path& path, const Program& program) {
@@ -38,8 +59,15 @@ std::set<Outcome> refusals_of(const Path& path, const Program& program) {
   return refusals;
 }
 
-EdgeFinder::EdgeFinder(Testbed& testbed, const CaseMaker& maker, const Coverage& coverage, Aim aim)
-    : testbed_(testbed), maker_(maker), aim_(aim), reached_(coverage.reached()), raced_(coverage.reached_first()) {
+EdgeFinder::EdgeFinder(Testbed& testbed, const CaseMaker& maker, const Coverage& coverage, Aim aim,
+                       std::vector<Group> groups)
+    : testbed_(testbed),
+      maker_(maker),
+      aim_(aim),
+      groups_(std::move(groups)),
+      filter_(testbed.program, maker.paths(), testbed.footprints()),
+      reached_(coverage.reached()),
+      raced_(coverage.reached_first()) {
   for (const Path& path : maker.paths()) goals_[&path] = goals_of(path, testbed.program);
 }
 
@@ -50,6 +78,10 @@ const MovingValues& EdgeFinder::moving_on(const Path& path) {
 // A setup that grows with the users would move the edge with each step back.
 int64_t EdgeFinder::bound(int64_t usual) const {
   return testbed_.program.traits.sized_by_users ? std::min(usual, few_requests) : usual;
+}
+
+int64_t EdgeFinder::threshold_bound() const {
+  return bound(testbed_.program.application ? few_requests : 3 * few_requests);
 }
 
 bool EdgeFinder::has_all(const Path& path, const Reached& reached) const {
@@ -66,10 +98,12 @@ std::set<Outcome> EdgeFinder::seek(std::set<Outcome> refusals) {
   }
   draw(refusals);
   std::erase_if(refusals, [&](Outcome outcome) { return refusals_met_.contains(outcome); });
+  if (aim_ == Aim::all_goals) seek_other_goals();
   return refusals;
 }
 
-void EdgeFinder::walk_through(std::vector<Group> groups) {
+void EdgeFinder::walk_through_groups() {
+  std::vector<Group> groups = groups_;
   const std::vector<Variable>& variables = testbed_.program.variables;
   for (size_t i = 0; i < variables.size(); ++i) {
     if (variables[i].span() < 3 || variables[i].span() > few_requests) continue;
@@ -118,42 +152,51 @@ void EdgeFinder::draw(const std::set<Outcome>& refusals) {
 // A threshold can lie inside an expression, as where a level is worked out from points. No statement shows it, but a
 // column that the first requests left alone then changes.
 void EdgeFinder::seek_change_of_value(Earlier earlier) {
-  const auto values_after = [&](int64_t requests) {
+  const auto edge = first_change(threshold_bound(), [&](int64_t requests) {
     earlier.requests = requests;
     testbed_.serve_in_turn(earlier, [](const Testbed::Served& request) { return request.course.committed; });
     return new_values(testbed_.changes());
-  };
-  int64_t low = 2;
-  int64_t high = bound(testbed_.program.application ? few_requests : 3 * few_requests);
-  auto second = values_after(low);
-  auto third = values_after(++low);
-  const auto has_changed = [&](int64_t requests) {
-    const auto later = values_after(requests);
-    return std::any_of(later.begin(), later.end(), [&](const auto& column) {
-      return second[column.first] == third[column.first] && column.second != third[column.first];
-    });
-  };
-  if (!has_changed(high)) return;
-  while (high - low > 1) {
-    const int64_t middle = std::min(2 * low, (low + high) / 2);
-    (has_changed(middle) ? high : low) = middle;
-  }
+  });
+  if (!edge) return;
   const auto draws_after = [&](int64_t before) {
     return draws_for(testbed_.program, earlier, testbed_.settings.users + before + 1);
   };
-  for (const int64_t before : {high - 2, high - 1}) {
+  for (const int64_t before : {*edge - 2, *edge - 1}) {
     add_edge(earlier.first(before), draws_after(before), draws_after(before + 1));
   }
 }
 
-void EdgeFinder::seek_other_goals(std::vector<Group> groups) {
+// One branch can move a value towards a threshold that only another weighs, as edits do with the total that decides
+// an approval. The reader is tried after so many of the mover's requests, since it may well end the walk.
+void EdgeFinder::seek_change_in(const Path& reader, const Path& mover) {
+  const Draws moving = maker_.alike(mover).draws[0];
+  const Draws reading = maker_.alike(reader).draws[0];
+  const auto after = [&](int64_t requests) { return maker_.repeating(mover, moving, requests); };
+  if (&reader == &mover || !filter_.matters(mover, {&reader})) return;
+  if (!testbed_.is_worth_starting_from(after(3))) return;
+  const auto edge = first_change(threshold_bound(), [&](int64_t requests) {
+    const Trace alone = testbed_.run({{reading}, after(requests)}, in_turn({0}));
+    NewValues values = new_values(testbed_.changes());
+    auto& course = values[{testbed_.schema().tables.size(), 0}];  // as one more column
+    for (const Hash goal : course_of(alone.history, 0, testbed_.program).reached) course.insert(std::to_string(goal));
+    return values;
+  });
+  if (!edge) return;
+  add_edge(after(*edge - 1), moving, reading);
+  for (const int64_t before : {*edge - 1, *edge}) add_edge(after(before), reading, reading);
+}
+
+void EdgeFinder::seek_other_goals() {
   for (const Path& path : maker_.paths()) {
     // What a real application can come to is not known, and any 4xx answer is a refusal.
     if (!repeated_.contains(&path) && (path.sends_http || !has_all(path, reached_))) repeat(path, {}, most_requests);
   }
   follow_workflows();
-  for (const Path& path : maker_.paths()) vary(path);
-  walk_through(std::move(groups));
+  for (const Path& path : maker_.paths()) {
+    vary(path);
+    for (const Path& mover : maker_.paths()) seek_change_in(path, mover);
+  }
+  walk_through_groups();
 }
 
 void EdgeFinder::repeat(const Path& path, const std::set<Outcome>& refusals, int64_t most) {
@@ -232,6 +275,16 @@ void EdgeFinder::add_edge(const Earlier& earlier, const Draws& first, const Draw
   if (!contains(cases_, edge)) cases_.push_back(std::move(edge));
 }
 
+// A lock on the user's own row keeps equal requests apart, but not two that share only the limit.
+void EdgeFinder::add_unlike_edges(const Earlier& earlier, const Draws& draws) {
+  std::vector<Draws> others = maker_.unlike(draws);
+  for (const auto& [variable, values] : groups_) {
+    const int64_t own = draws.variables[variable];
+    if (contains(values, own)) others.emplace_back(draws).variables[variable] = values[values[0] == own ? 1 : 0];
+  }
+  for (const Draws& other : others) add_edge(earlier, draws, other);
+}
+
 // At a new course, the request is raced with the change before it, and from where it stands with each branch.
 EdgeFinder::End EdgeFinder::walk(const Walk& plan) {
   const Program& program = testbed_.program;
@@ -255,6 +308,7 @@ EdgeFinder::End EdgeFinder::walk(const Walk& plan) {
     if (last_change && (is_new || refuses)) {
       const auto& [changer, before] = *last_change;
       for (const Draws& second : {changer, draws}) add_edge(plan.of.first(before), changer, second);
+      if (plan.races_refusals) add_unlike_edges(plan.of.first(before), changer);
     }
     for (const Path& path : maker_.paths()) {
       if (!is_new || (!course.committed && kind != OutcomeKind::success)) break;

@@ -3,6 +3,7 @@
 #include "search/coverage.hpp"
 #include "search/limits.hpp"
 #include "search/pairs.hpp"
+#include "search/relevance.hpp"
 #include "search/survey.hpp"
 
 namespace locktest::search {
@@ -11,15 +12,13 @@ namespace locktest::search {
 // after another.
 class EdgeFinder {
  public:
-  // Beside refusals there are the other goals, and users who meet through the data.
+  // Beside refusals there are thresholds, rare rows, late stages of a workflow, and users who meet through the data.
   enum class Aim : uint8_t { refusals_only, all_goals };
 
-  EdgeFinder(Testbed& testbed, const CaseMaker& maker, const Coverage& coverage, Aim aim);
+  EdgeFinder(Testbed& testbed, const CaseMaker& maker, const Coverage& coverage, Aim aim, std::vector<Group> groups);
 
   // Returns the refusals that it never reached.
   std::set<Outcome> seek(std::set<Outcome> refusals);
-  // The edges of thresholds, rare rows, late stages of a workflow, and groups.
-  void seek_other_goals(std::vector<Group> groups);
 
   // Those that race at the edges.
   [[nodiscard]] const std::vector<Case>& cases() const { return cases_; }
@@ -41,11 +40,15 @@ class EdgeFinder {
 
   End walk(const Walk& plan);
   void add_edge(const Earlier& earlier, const Draws& first, const Draws& second);
+  void add_unlike_edges(const Earlier& earlier, const Draws& draws);
   void repeat(const Path& path, const std::set<Outcome>& refusals, int64_t most);
   void draw(const std::set<Outcome>& refusals);
   // One request for each value of each group, up to the last doctor on call. A small range is a group too.
-  void walk_through(std::vector<Group> groups);
+  void walk_through_groups();
+  void seek_other_goals();
   void seek_change_of_value(Earlier earlier);
+  void seek_change_in(const Path& reader, const Path& mover);
+  [[nodiscard]] int64_t threshold_bound() const;
   void vary(const Path& path);
   void follow_workflows();
   const MovingValues& moving_on(const Path& path);
@@ -55,6 +58,8 @@ class EdgeFinder {
   Testbed& testbed_;
   const CaseMaker& maker_;
   Aim aim_;
+  std::vector<Group> groups_;
+  StartFilter filter_;
   std::map<const Path*, std::vector<Goal>> goals_;
   std::map<const Path*, MovingValues> moving_;
   Reached reached_;

@@ -122,9 +122,8 @@ class Search {
 
   std::set<Outcome> cover_edges(const std::set<Outcome>& refusals, EdgeFinder::Aim aim,
                                 const std::vector<Group>& groups = {}) {
-    EdgeFinder edges(testbed_, maker_, coverage_, aim);
+    EdgeFinder edges(testbed_, maker_, coverage_, aim, groups);
     std::set<Outcome> unreached = edges.seek(refusals);
-    if (aim == EdgeFinder::Aim::all_goals) edges.seek_other_goals(groups);
     too_far_ = edges.too_far();
     for (const Case& each : edges.cases()) add_case(each);
     return unreached;

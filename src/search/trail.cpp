@@ -6,7 +6,7 @@ namespace locktest::search {
 namespace {
 
 constexpr size_t most_rows = 50'000;  // of one table
-constexpr size_t most_groups = 6;     // of one variable
+constexpr size_t most_groups = 9;     // of one variable
 
 // As the 17 of "SKU-0017".
 std::optional<int64_t> number_in(std::string_view key) {
@@ -82,7 +82,9 @@ std::vector<std::vector<int64_t>> Trail::groups(const std::set<std::string>& com
       const bool is_used =
           compared.contains(rows.columns[i]) || std::any_of(leads.rows.begin(), leads.rows.end(), is_taken);
       if (!is_used) continue;
-      for (auto& values : {sharing_a_cell(rows, leads, i), named_by_one_row(rows, leads, i)}) {
+      auto candidates = sharing_a_cell(rows, leads, i);
+      candidates.push_back(named_by_one_row(rows, leads, i));
+      for (const auto& values : candidates) {
         if (values.size() > 1 && found.size() < most_groups && !contains(found, values)) found.push_back(values);
       }
     }
@@ -90,14 +92,21 @@ std::vector<std::vector<int64_t>> Trail::groups(const std::set<std::string>& com
   return found;
 }
 
-std::vector<int64_t> Trail::sharing_a_cell(const mysql::Reply& rows, const Leads& leads, size_t column) {
+std::vector<std::vector<int64_t>> Trail::sharing_a_cell(const mysql::Reply& rows, const Leads& leads,
+                                                        size_t column) const {
   std::map<std::string_view, std::set<int64_t>> by_cell;
   for (const auto& [value, row] : leads.rows) {
     if (!rows.at(row, column).is_null()) by_cell[rows.at(row, column).data].insert(value);
   }
   const auto largest = std::max_element(by_cell.begin(), by_cell.end(),
                                         [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
-  return by_cell.empty() ? std::vector<int64_t>() : std::vector(largest->second.begin(), largest->second.end());
+  if (by_cell.empty()) return {};
+  std::vector<std::vector<int64_t>> groups{{largest->second.begin(), largest->second.end()}};
+  if (largest->second.contains(usual_)) return groups;
+  for (auto& [cell, values] : by_cell) {
+    if (values.erase(usual_) > 0 && !values.empty()) return {groups[0], {usual_, *values.begin()}};
+  }
+  return groups;
 }
 
 std::vector<int64_t> Trail::named_by_one_row(const mysql::Reply& rows, const Leads& leads, size_t column) const {

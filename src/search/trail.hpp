@@ -35,7 +35,7 @@ class Trail {
   void follow(const Condition& condition);
 
   [[nodiscard]] RowKinds kinds() const;
-  // By the columns that a condition compares, or takes a literal from.
+  // By the columns that a condition compares, or takes a literal from. The usual value is in one if it has a mate.
   [[nodiscard]] std::vector<std::vector<int64_t>> groups(const std::set<std::string>& compared) const;
 
  private:
@@ -44,8 +44,9 @@ class Trail {
     std::vector<std::pair<int64_t, size_t>> rows;  // each with the value that leads to it
   };
 
-  // As the members of the largest family.
-  static std::vector<int64_t> sharing_a_cell(const mysql::Reply& rows, const Leads& leads, size_t column);
+  // As the members of the largest family, and then the usual value with one of its own family.
+  [[nodiscard]] std::vector<std::vector<int64_t>> sharing_a_cell(const mysql::Reply& rows, const Leads& leads,
+                                                                 size_t column) const;
   // As two drugs that must not be combined.
   [[nodiscard]] std::vector<int64_t> named_by_one_row(const mysql::Reply& rows, const Leads& leads,
                                                       size_t column) const;
