@@ -1,8 +1,5 @@
 #include "database/copies.hpp"
 
-#include <unordered_map>
-
-#include "base/hash.hpp"
 #include "sql/outline.hpp"
 
 namespace locktest {
@@ -12,6 +9,7 @@ using mysql::quote_name;
 
 // Up to this size, making a table anew costs about as much as mending it.
 constexpr int64_t small_table = 1000;
+constexpr size_t most_listed_rows = 10'000;  // in one statement
 
 // The rows must go back as they are: also with an id of 0 or a zero date, and in the hour that summer time repeats.
 constexpr std::string_view session =
@@ -112,6 +110,11 @@ Copies::State Copies::take() {
   return current_;
 }
 
+RowIndex::Difference Copies::difference_from(const Copy& copy, const Schema::Table& table) {
+  if (indexes_.contains(&table) && indexes_.at(&table).copy() != copy.name) indexes_.erase(&table);
+  return indexes_.try_emplace(&table, *connection_, table, copy.name).first->second.difference();
+}
+
 // Puts back the values of changed rows. False if index entries have moved, whose old records would stay lockable.
 bool Copies::mend(const Schema::Table& table, const Copy& copy, Damage damage) {
   const auto primary =
@@ -124,6 +127,9 @@ bool Copies::mend(const Schema::Table& table, const Copy& copy, Damage damage) {
     if (connection_->run("SELECT COUNT(*) FROM " + name).integer() != copy.rows) return false;
     connection_->run(fmt::format("ALTER TABLE {} AUTO_INCREMENT = {}", name, copy.next_id));
   }
+  const Names changed = difference_from(copy, table).missing;
+  if (changed.empty()) return true;
+  if (changed.size() > most_listed_rows) return false;
   Names indexed = table.columns;
   std::erase_if(indexed, [&](const std::string& column) {
     return std::none_of(table.keys.begin(), table.keys.end(),
@@ -131,16 +137,11 @@ bool Copies::mend(const Schema::Table& table, const Copy& copy, Damage damage) {
   });
   const std::string same_row = list_of(primary->columns, "t.{0} = c.{0}", " AND ");
   const std::string_view equal = "t.{0} <=> c.{0} AND CAST(t.{0} AS BINARY) <=> CAST(c.{0} AS BINARY)";
-  const mysql::Reply& changed = connection_->run(
-      fmt::format("SELECT c.locktest_row, {} FROM {} c LEFT JOIN {} t ON {} WHERE NOT ({})",
-                  list_of(indexed, equal, " AND "), copy.name, name, same_row, list_of(table.columns, equal, " AND ")));
-  if (contains(changed.column(1), "0")) return false;
-  if (changed.count == 0) return true;
-  const uint64_t wanted = changed.count;
-  return connection_
-             ->run(fmt::format("UPDATE {} c STRAIGHT_JOIN {} t ON {} SET {} WHERE c.locktest_row IN ({})", copy.name,
-                               name, same_row, list_of(table.columns, "t.{0} = c.{0}"), join(changed.column(0))))
-             .count == wanted;
+  // The count falls short if a row has another key than it had.
+  const std::string sql =
+      fmt::format("UPDATE {} c STRAIGHT_JOIN {} t ON {} SET {} WHERE c.locktest_row IN ({}) AND {}", copy.name, name,
+                  same_row, list_of(table.columns, "t.{0} = c.{0}"), join(changed), list_of(indexed, equal, " AND "));
+  return connection_->run(sql).count == changed.size();
 }
 
 // A row that is rolled back leaves only its id used up, twenty times sooner than ALTER TABLE. The table must be empty.
@@ -223,23 +224,24 @@ Copies::Changes Copies::changes() {
   for (const auto& [index, damage] : damaged_) {
     if (damage == Damage::none || !tracked_.contains(index) || !current_.contains(index)) continue;
     const Schema::Table& table = schema_.tables[index];
-    std::unordered_map<Hash, std::pair<Row, int>> counts;
-    for (const auto& [source, sign] : {std::pair{quote_name(table.name), 1}, {current_[index]->name, -1}}) {
-      if (source.empty()) continue;
-      const mysql::Reply& reply = connection_->run(fmt::format("SELECT {} FROM {}", list_of(table.columns), source));
-      const auto width = static_cast<ptrdiff_t>(table.columns.size());
-      for (auto cell = reply.cells.begin(); cell != reply.cells.end(); cell += width) {
-        Hash hash = 0;
-        std::for_each(cell, cell + width, [&](const Value& value) { hash = mix(hash, value.is_null(), value.data); });
-        auto& [row, count] = counts[hash];
-        if ((count += sign) == 0) {
-          counts.erase(hash);
-        } else if (row.empty()) {
-          row.assign(cell, cell + width);
-        }
-      }
+    const Copy& copy = *current_[index];
+    auto [added, missing] = difference_from(copy, table);
+    std::map<Names, std::pair<Row, int>> counts;
+    const auto count = [&counts](std::span<const Value> row, int sign) {
+      Names texts;
+      for (const Value& value : row) texts.push_back(value.is_null() ? "" : "=" + value.data);
+      counts.try_emplace(texts, Row(row.begin(), row.end()), 0).first->second.second += sign;
+    };
+    for (const Row& row : added) count(row, 1);
+    for (size_t at = 0; at < missing.size(); at += most_listed_rows) {
+      const auto some = std::span(missing).subspan(at, std::min(most_listed_rows, missing.size() - at));
+      connection_->run(fmt::format("SELECT {} FROM {} WHERE locktest_row IN ({})", list_of(table.columns), copy.name,
+                                   join(Names(some.begin(), some.end()))),
+                       [&](std::span<const Value> row) { count(row, -1); });
     }
-    for (auto& [hash, change] : counts) changes[index].push_back(std::move(change));
+    for (auto& [texts, change] : counts) {
+      if (change.second != 0) changes[index].push_back(std::move(change));
+    }
   }
   return changes;
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "database/row_index.hpp"
 #include "history/history.hpp"
 #include "mysql/server.hpp"
 
@@ -58,6 +59,7 @@ class Copies {
   void guard_triggers();
   [[nodiscard]] int64_t next_id(const Schema::Table& table);
   std::shared_ptr<const Copy> copy(const Schema::Table& table);
+  RowIndex::Difference difference_from(const Copy& copy, const Schema::Table& table);
   bool mend(const Schema::Table& table, const Copy& copy, Damage damage);
   bool use_up_id(const Schema::Table& table, int64_t id);
   void rebuild(const Schema::Table& table, const Copy& copy);
@@ -68,7 +70,8 @@ class Copies {
   State current_;
   std::map<size_t, int64_t> natural_ids_;  // the next of each table, before it was given a range
   std::map<size_t, Damage> damaged_;
-  TableSet searched_;  // a locking statement looked for rows that were not there
+  std::map<const Schema::Table*, RowIndex> indexes_;  // of the copy that each was last held against
+  TableSet searched_;                                 // a locking statement looked for rows that were not there
   bool exact_ = false;
   int copies_made_ = 0;
 };

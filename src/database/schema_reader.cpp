@@ -67,6 +67,7 @@ Schema read_schema(mysql::Scratch& scratch) {
           return;
         }
         table.columns.push_back(row[1]);
+        if (row[3] == "float") table.floats.push_back(row[1]);
         if (row[2].find("auto_increment") != std::string::npos) {
           std::tie(table.counter, table.counter_type) = std::tie(row[1], row[3]);
         }

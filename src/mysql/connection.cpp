@@ -189,7 +189,7 @@ Connection::~Connection() {
   if (before_close) before_close(*this);
 }
 
-const Reply& Connection::attempt(std::string_view sql, size_t rows_to_keep) {
+const Reply& Connection::attempt(std::string_view sql, size_t rows_to_keep, const RowVisitor& visit) {
   enter_thread();
   MYSQL* mysql = &handle_->mysql;
   reply_.error.reset();
@@ -202,8 +202,9 @@ const Reply& Connection::attempt(std::string_view sql, size_t rows_to_keep) {
     reply_.error = Error{server_gone_error, "HY000", "the connection was lost"};
     return reply_;
   }
-  bool fine = mysql_real_query(mysql, sql.data(), sql.size()) == 0 && read_result(sql, rows_to_keep);
-  while (fine && mysql_more_results(mysql)) fine = mysql_next_result(mysql) == 0 && read_result(sql, rows_to_keep);
+  bool fine = mysql_real_query(mysql, sql.data(), sql.size()) == 0 && read_result(sql, rows_to_keep, visit);
+  while (fine && mysql_more_results(mysql))
+    fine = mysql_next_result(mysql) == 0 && read_result(sql, rows_to_keep, visit);
   if (!fine) {
     reply_.error = Error{mysql_errno(mysql), mysql_sqlstate(mysql), mysql_error(mysql)};
     if (reply_.error->classify() == ErrorClass::connection_lost) lost_ = true;
@@ -212,7 +213,7 @@ const Reply& Connection::attempt(std::string_view sql, size_t rows_to_keep) {
 }
 
 // Of a procedure's results, the first set of rows is kept.
-bool Connection::read_result(std::string_view sql, size_t rows_to_keep) {
+bool Connection::read_result(std::string_view sql, size_t rows_to_keep, const RowVisitor& visit) {
   MYSQL* mysql = &handle_->mysql;
   if (mysql_field_count(mysql) == 0) {
     if (!reply_.has_result) reply_.count = mysql_affected_rows(mysql);
@@ -232,6 +233,9 @@ bool Connection::read_result(std::string_view sql, size_t rows_to_keep) {
     if (!wanted || reply_.count++ >= rows_to_keep) continue;
     const unsigned long* lengths = mysql_fetch_lengths(result.get());
     for (unsigned i = 0; i < width; ++i) reply_.cells.push_back(value_of(fields[i], row[i], lengths[i], sql));
+    if (!visit) continue;
+    visit(reply_.cells);
+    reply_.cells.clear();
   }
   return mysql_errno(mysql) == 0;  // an error can come in place of a row
 }
@@ -267,8 +271,8 @@ void Connection::refine_floats(std::string_view sql) {
 
 void Connection::ask_id() { id_ = static_cast<uint64_t>(run("SELECT CONNECTION_ID()").integer()); }
 
-const Reply& Connection::run(std::string_view sql) {
-  const Reply& reply = attempt(sql, all_rows);
+const Reply& Connection::run(std::string_view sql, const RowVisitor& visit) {
+  const Reply& reply = attempt(sql, all_rows, visit);
   constexpr size_t shown_length = 100;
   if (reply.error) throw EnvironmentError("{} failed: {}", one_line(sql.substr(0, shown_length)), reply.error->text());
   return reply;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -58,13 +59,15 @@ class Connection {
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
-  // The reply is reused by the next call.
-  const Reply& attempt(std::string_view sql, size_t rows_to_keep = 1);
+  using RowVisitor = std::function<void(std::span<const Value>)>;
+
+  // The reply is reused by the next call. A visitor gets the rows in its place.
+  const Reply& attempt(std::string_view sql, size_t rows_to_keep = 1, const RowVisitor& visit = {});
 
   // A text reply has only six digits of a FLOAT. If the last one had any, this repeats its query to get the others.
   void refine_floats(std::string_view sql);
   // For locktest's own statements. Throws EnvironmentError.
-  const Reply& run(std::string_view sql);
+  const Reply& run(std::string_view sql, const RowVisitor& visit = {});
 
   // Cuts the socket, as a network fault would. Any thread may call it, and a blocked call returns.
   void sever();
@@ -81,7 +84,7 @@ class Connection {
  private:
   struct Handle;
 
-  bool read_result(std::string_view sql, size_t rows_to_keep);
+  bool read_result(std::string_view sql, size_t rows_to_keep, const RowVisitor& visit);
 
   std::unique_ptr<Handle> handle_;
   Reply reply_;

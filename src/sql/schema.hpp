@@ -30,6 +30,7 @@ struct Schema {
     std::string counter_type;
     bool transactional = true;
     bool has_generated_columns = false;
+    Names floats;  // the columns of type FLOAT
   };
 
   // A view, a routine or a trigger.
