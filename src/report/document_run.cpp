@@ -119,11 +119,14 @@ void add_load(FactWriter& facts, const Run& run, const Load& load) {
 }
 
 void add_differences(FactWriter& facts, const Inspection& inspection) {
+  const bool outcomes_differ = std::any_of(inspection.differences.begin(), inspection.differences.end(),
+                                           [](const Difference& each) { return each.table.empty(); });
   for (const auto& [table, extra, missing, ignore] : inspection.differences) {
     facts.add("differs", table.empty() ? "the outcomes" : "`" + table + "`", Verdict::violated);
     for (const auto& row : extra) facts.add("differs", "  raced:   " + row);
     for (const auto& row : missing) facts.add("differs", "  in turn: " + row);
-    if (!ignore.empty()) facts.add("differs", fmt::format("  if that is harmless, write: ignore: [{}]", ignore));
+    if (outcomes_differ || ignore.empty()) continue;
+    facts.add("differs", fmt::format("  if that is harmless, write: ignore: [{}]", ignore));
   }
 }
 

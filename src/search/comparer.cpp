@@ -206,14 +206,15 @@ std::set<Comparer::Column> Comparer::lagging_columns(const Copies::Changes& chan
   return lagging;
 }
 
-std::map<Comparer::Column, int64_t> Comparer::renewed_columns(const Copies::Changes& changes) const {
+std::map<Comparer::Column, int64_t> Comparer::renewed_columns(const Copies::Changes& changes,
+                                                              bool in_every_table) const {
   const auto is_stamp = [&](const Value& value) {
     return contains(value.data, '-') && changeable_.find(value.data) == value.data;  // a UUID, or a date and time
   };
   std::map<Column, int64_t> renewed;
   for (const auto& [index, rows] : changes) {
     const Schema::Table& table = schema_.tables[index];
-    if (!changes_old_rows(index, changes)) continue;
+    if (!in_every_table && !changes_old_rows(index, changes)) continue;
     for (size_t column = 0; column < table.columns.size(); ++column) {
       std::map<std::string, int> gained;
       for (const auto& [row, count] : rows) {

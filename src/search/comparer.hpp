@@ -26,8 +26,10 @@ class Comparer {
 
   using Column = std::pair<std::string, std::string>;  // with its table
 
-  // Those in which an existing row has got a new random value, with the bytes that each gained.
-  [[nodiscard]] std::map<Column, int64_t> renewed_columns(const Copies::Changes& changes) const;
+  // Those in which an existing row has got a new random value, with the bytes that each gained. With
+  // `in_every_table`, new rows count too.
+  [[nodiscard]] std::map<Column, int64_t> renewed_columns(const Copies::Changes& changes,
+                                                          bool in_every_table = false) const;
 
   // One whose total only drifts from run to run, and has gained far less than it should.
   [[nodiscard]] std::optional<Column> short_total(const Copies::Changes& got, const Copies::Changes& wanted) const;

@@ -17,40 +17,6 @@ bool includes(const std::set<Outcome>& all, const std::set<Outcome>& part) {
   return std::includes(all.begin(), all.end(), part.begin(), part.end());
 }
 
-using NewValues = std::map<std::pair<size_t, size_t>, std::set<std::string>>;  // by table and column
-
-// Times aside.
-NewValues new_values(const Copies::Changes& changes) {
-  NewValues values;
-  for (const auto& [table, rows] : changes) {
-    for (const auto& [row, count] : rows) {
-      for (size_t column = 0; column < row.size() && count > 0; ++column) {
-        if (!contains(row[column].data, ':')) values[{table, column}].insert(row[column].data);
-      }
-    }
-  }
-  return values;
-}
-
-// The fewest requests, up to `high`, after which a column differs that was the same after two and after three.
-std::optional<int64_t> first_change(int64_t high, const std::function<NewValues(int64_t requests)>& values_after) {
-  int64_t low = 2;
-  NewValues second = values_after(low);
-  NewValues third = values_after(++low);
-  const auto has_changed = [&](int64_t requests) {
-    const NewValues later = values_after(requests);
-    return std::any_of(later.begin(), later.end(), [&](const auto& column) {
-      return second[column.first] == third[column.first] && column.second != third[column.first];
-    });
-  };
-  if (!has_changed(high)) return std::nullopt;
-  while (high - low > 1) {
-    const int64_t middle = std::min(2 * low, (low + high) / 2);
-    (has_changed(middle) ? high : low) = middle;
-  }
-  return high;
-}
-
 }  // namespace
 
 std::set<Outcome> refusals_of(const Path& path, const Program& program) {
@@ -106,7 +72,7 @@ void EdgeFinder::walk_through_groups() {
   std::vector<Group> groups = groups_;
   const std::vector<Variable>& variables = testbed_.program.variables;
   for (size_t i = 0; i < variables.size(); ++i) {
-    if (variables[i].span() < 3 || variables[i].span() > few_requests) continue;
+    if (variables[i].span() < 3 || variables[i].span() > most_requests) continue;
     Group all{i, std::vector<int64_t>(static_cast<size_t>(variables[i].span()))};
     std::iota(all.values.begin(), all.values.end(), variables[i].low);
     if (!contains(groups, all)) groups.push_back(std::move(all));
@@ -123,7 +89,9 @@ void EdgeFinder::walk_through_groups() {
         add_edge({}, two[0], two[1]);
       }
       const bool may_turn = path.sends_http || !path.reactions.empty() || !refusals_of(path, testbed_.program).empty();
-      if (may_turn && members.requests <= few_requests) walk({members, members.requests, true});
+      const bool is_wanted = !path.sends_http && !has_all(path, reached_);
+      if (may_turn && members.requests <= (is_wanted ? bound(most_requests) : few_requests))
+        walk({members, members.requests, true});
     }
   }
 }
@@ -149,41 +117,14 @@ void EdgeFinder::draw(const std::set<Outcome>& refusals) {
   for (const auto& [first, second, after] : pairs) add_edge({.requests = after}, first, second);
 }
 
-// A threshold can lie inside an expression, as where a level is worked out from points. No statement shows it, but a
-// column that the first requests left alone then changes.
-void EdgeFinder::seek_change_of_value(Earlier earlier) {
-  const auto edge = first_change(threshold_bound(), [&](int64_t requests) {
-    earlier.requests = requests;
-    testbed_.serve_in_turn(earlier, [](const Testbed::Served& request) { return request.course.committed; });
-    return new_values(testbed_.changes());
-  });
-  if (!edge) return;
-  const auto draws_after = [&](int64_t before) {
-    return draws_for(testbed_.program, earlier, testbed_.settings.users + before + 1);
-  };
-  for (const int64_t before : {*edge - 2, *edge - 1}) {
-    add_edge(earlier.first(before), draws_after(before), draws_after(before + 1));
-  }
-}
-
-// One branch can move a value towards a threshold that only another weighs, as edits do with the total that decides
-// an approval. The reader is tried after so many of the mover's requests, since it may well end the walk.
-void EdgeFinder::seek_change_in(const Path& reader, const Path& mover) {
-  const Draws moving = maker_.alike(mover).draws[0];
-  const Draws reading = maker_.alike(reader).draws[0];
-  const auto after = [&](int64_t requests) { return maker_.repeating(mover, moving, requests); };
-  if (&reader == &mover || !filter_.matters(mover, {&reader})) return;
-  if (!testbed_.is_worth_starting_from(after(3))) return;
-  const auto edge = first_change(threshold_bound(), [&](int64_t requests) {
-    const Trace alone = testbed_.run({{reading}, after(requests)}, in_turn({0}));
-    NewValues values = new_values(testbed_.changes());
-    auto& course = values[{testbed_.schema().tables.size(), 0}];  // as one more column
-    for (const Hash goal : course_of(alone.history, 0, testbed_.program).reached) course.insert(std::to_string(goal));
-    return values;
-  });
-  if (!edge) return;
-  add_edge(after(*edge - 1), moving, reading);
-  for (const int64_t before : {*edge - 1, *edge}) add_edge(after(before), reading, reading);
+// How far the mover's requests are followed for a threshold that the reader weighs; 0 if there can be none.
+int64_t EdgeFinder::reach_of(const Path& reader, const Path& mover) {
+  if (&reader != &mover) return filter_.matters(mover, {&reader}) ? threshold_bound() : 0;
+  const MovingValues& moving = moving_on(mover);
+  if (testbed_.program.application || !moving.any()) return 0;
+  const int64_t most = bound(moving.are_weighed_in_sql() ? most_repeats : most_requests) / std::ssize(maker_.paths());
+  const int64_t reach = lengths_.contains(&mover) ? std::min(most, lengths_.at(&mover) - 1) : most;
+  return reach > threshold_bound() ? reach : 0;  // a nearer one has shown as a change of value
 }
 
 void EdgeFinder::seek_other_goals() {
@@ -194,7 +135,11 @@ void EdgeFinder::seek_other_goals() {
   follow_workflows();
   for (const Path& path : maker_.paths()) {
     vary(path);
-    for (const Path& mover : maker_.paths()) seek_change_in(path, mover);
+    for (const Path& mover : maker_.paths()) {
+      if (const int64_t reach = reach_of(path, mover); reach > 0) {
+        add_edges(edges_at_change_in(path, mover, testbed_, maker_, reach));
+      }
+    }
   }
   walk_through_groups();
 }
@@ -213,7 +158,9 @@ void EdgeFinder::repeat(const Path& path, const std::set<Outcome>& refusals, int
   const auto is_done = [&](const std::set<Outcome>& met, int64_t served) {
     return !is_open_ended && includes(met, refusals) && (served >= most_requests || has_all(path, reached_));
   };
-  if (!walk({maker_.repeating(path, maker_.alike(path).draws[0], bound(most)), 1, true, is_done}).ran_out) return;
+  const End end = walk({maker_.repeating(path, maker_.alike(path).draws[0], bound(most)), 1, true, is_done});
+  if (end.came_to_rest) lengths_[&path] = end.changes;
+  if (!end.ran_out) return;
   for (const Goal& goal : goals_.at(&path)) {
     if (!goal.name.empty() && moving_on(path).decide(goal)) too_far_.push_back(goal);
   }
@@ -228,14 +175,14 @@ void EdgeFinder::vary(const Path& path) {
     if (maker_.uses(path, i) && testbed_.program.variables[i].span() > 1) used.push_back(i);
   }
   const bool moves = moving_on(path).any();
-  if (moves) seek_change_of_value(kept);
+  if (moves) add_edges(edges_at_change_of_value(testbed_, kept, threshold_bound()));
   // A count can move only with other values, where the same request is refused as a repeat.
   const bool counts = std::any_of(path.statements.begin(), path.statements.end(),
                                   [](const Statement* each) { return !each->locks_rows() && each->aggregates(); });
   for (const size_t variable : used) {
     Earlier one = kept;
     one.variables[variable].clear();
-    if (used.size() > 1 && counts && !moves) seek_change_of_value(one);
+    if (used.size() > 1 && counts && !moves) add_edges(edges_at_change_of_value(testbed_, one, threshold_bound()));
     if (used.size() > 1 && !is_done({}, 0)) walk({one, few_requests / 4, false, is_done});
   }
   const int64_t requests = bound(testbed_.program.application ? few_requests : 5 * few_requests);
@@ -273,6 +220,10 @@ void EdgeFinder::add_edge(const Earlier& earlier, const Draws& first, const Draw
   Case edge = maker_.with_values(first, second);
   edge.earlier = earlier;
   if (!contains(cases_, edge)) cases_.push_back(std::move(edge));
+}
+
+void EdgeFinder::add_edges(const std::vector<Edge>& edges) {
+  for (const auto& [earlier, first, second] : edges) add_edge(earlier, first, second);
 }
 
 // A lock on the user's own row keeps equal requests apart, but not two that share only the limit.
@@ -319,6 +270,8 @@ EdgeFinder::End EdgeFinder::walk(const Walk& plan) {
     idle = course.committed ? 0 : idle + 1;
     refused = kind == OutcomeKind::refusal ? refused + 1 : 0;  // a refusal may count itself, or only be logged
     end.ran_out = served == plan.of.requests && course.committed;
+    end.came_to_rest = !course.committed;
+    end.changes += course.committed ? 1 : 0;
     if (served <= most_requests) end.served.push_back({request, raced_.size() > raced_before});
     return idle < plan.patience && refused < std::max(plan.patience, few_requests) &&
            !(plan.is_done && plan.is_done(met, served));

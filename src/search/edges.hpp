@@ -5,6 +5,7 @@
 #include "search/pairs.hpp"
 #include "search/relevance.hpp"
 #include "search/survey.hpp"
+#include "search/thresholds.hpp"
 
 namespace locktest::search {
 
@@ -35,19 +36,21 @@ class EdgeFinder {
 
   struct End {
     bool ran_out = false;
+    bool came_to_rest = false;  // the last request changed nothing
+    int64_t changes = 0;
     std::vector<Walked> served;
   };
 
   End walk(const Walk& plan);
   void add_edge(const Earlier& earlier, const Draws& first, const Draws& second);
+  void add_edges(const std::vector<Edge>& edges);
   void add_unlike_edges(const Earlier& earlier, const Draws& draws);
   void repeat(const Path& path, const std::set<Outcome>& refusals, int64_t most);
   void draw(const std::set<Outcome>& refusals);
   // One request for each value of each group, up to the last doctor on call. A small range is a group too.
   void walk_through_groups();
   void seek_other_goals();
-  void seek_change_of_value(Earlier earlier);
-  void seek_change_in(const Path& reader, const Path& mover);
+  int64_t reach_of(const Path& reader, const Path& mover);
   [[nodiscard]] int64_t threshold_bound() const;
   void vary(const Path& path);
   void follow_workflows();
@@ -66,6 +69,7 @@ class EdgeFinder {
   Reached raced_;
   std::set<Outcome> refusals_met_;
   std::set<const Path*> repeated_;
+  std::map<const Path*, int64_t> lengths_;  // how often it can be repeated before it changes nothing
   std::vector<Case> cases_;
   std::vector<Goal> too_far_;
   int new_courses_ = 0;

@@ -11,6 +11,7 @@ class MovingValues {
   MovingValues(Testbed& testbed, const CaseMaker& maker, const Path& path);
 
   [[nodiscard]] bool any() const { return !names_.empty(); }
+  [[nodiscard]] bool are_weighed_in_sql() const { return !reads_.empty(); }
   // Whether one of them can lead to this goal. Nobody can tell what a real application makes of them.
   [[nodiscard]] bool decide(const Goal& goal) const;
   [[nodiscard]] int64_t statements_per_request() const { return statements_per_request_; }

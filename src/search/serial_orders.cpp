@@ -154,7 +154,7 @@ std::vector<int> SerialOrders::dispensable_users(const Trace& trace, bool ends_a
 // One random value or new id looks like another, so the data does not show that a user's was replaced.
 std::optional<Diagnosis> SerialOrders::doubt_overwrites(const Trace& trace, const Copies::Changes& changes,
                                                         const Reference& match) const {
-  auto growth = comparer_.renewed_columns(changes);
+  auto growth = comparer_.renewed_columns(changes, true);  // within one second, a time leaves an old row as it was
   for (const auto& [place, usual_growth] : comparer_.renewed_columns(match.changes)) {
     const auto& [table, column] = place;
     constexpr int64_t telling_bytes = 12;

@@ -3,6 +3,7 @@
 # expect: explore --strategy=joined -> violated
 # expect: explore --strategy=locked -> ok
 # expect: explore --strategy=looked-up --set wards=1 --set doctors=40 -> violated
+# expect: explore --strategy=looked-up --set wards=3 -> violated
 parameters: {wards: 150, doctors: 900}
 variables:
   doctor: {uniform: [1, ":doctors"]}
