@@ -119,9 +119,12 @@ void EdgeFinder::draw(const std::set<Outcome>& refusals) {
 
 // How far the mover's requests are followed for a threshold that the reader weighs; 0 if there can be none.
 int64_t EdgeFinder::reach_of(const Path& reader, const Path& mover) {
-  if (&reader != &mover) return filter_.matters(mover, {&reader}) ? threshold_bound() : 0;
   const MovingValues& moving = moving_on(mover);
-  if (testbed_.program.application || !moving.any()) return 0;
+  if (&reader != &mover) {
+    if (!filter_.matters(mover, {&reader})) return 0;
+    return moving.request_sleeps() ? few_requests / 4 : threshold_bound();
+  }
+  if (testbed_.program.application || !moving.any() || moving.request_sleeps()) return 0;
   const int64_t most = bound(moving.are_weighed_in_sql() ? most_repeats : most_requests) / std::ssize(maker_.paths());
   const int64_t reach = lengths_.contains(&mover) ? std::min(most, lengths_.at(&mover) - 1) : most;
   return reach > threshold_bound() ? reach : 0;  // a nearer one has shown as a change of value

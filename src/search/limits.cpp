@@ -24,6 +24,10 @@ MovingValues::MovingValues(Testbed& testbed, const CaseMaker& maker, const Path&
   of.earlier = maker.repeating(path, of.draws[0], 1);  // the first request may only make the row that later ones move
   const Trace trace = testbed.run(of, in_turn({0, 1}));
   statements_per_request_ = std::max<int64_t>(1, std::ssize(trace.steps) / 2);
+  request_sleeps_ = std::any_of(trace.history.begin(), trace.history.end(), [](const Event& event) {
+    return event.operation.kind == Operation::Kind::sleep ||
+           (event.answers_sql() && event.operation.statement->words.contains("sleep"));
+  });
   note_changes(testbed.changes(), testbed.schema());
   note_reads(trace.history);
   for (size_t known = 0; std::exchange(known, names_.size()) != names_.size();) {

@@ -14,6 +14,8 @@ class MovingValues {
   [[nodiscard]] bool are_weighed_in_sql() const { return !reads_.empty(); }
   // Whether one of them can lead to this goal. Nobody can tell what a real application makes of them.
   [[nodiscard]] bool decide(const Goal& goal) const;
+  // In real time, which makes a long walk slow.
+  [[nodiscard]] bool request_sleeps() const { return request_sleeps_; }
   [[nodiscard]] int64_t statements_per_request() const { return statements_per_request_; }
 
  private:
@@ -23,6 +25,7 @@ class MovingValues {
   [[nodiscard]] bool is_used_in(const Statement& statement) const;
 
   bool is_real_;
+  bool request_sleeps_ = false;
   std::map<std::string, std::set<std::string>> columns_;  // by changed table, those that changed in place
   std::set<const Statement*> reads_;                      // those that weigh a value themselves
   std::set<std::string> names_;                           // under which requests have them

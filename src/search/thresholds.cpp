@@ -19,7 +19,9 @@ NewValues new_values(const Copies::Changes& changes) {
 }
 
 // The fewest requests, up to `most`, after which a column differs that was the same after two and after three.
-std::optional<int64_t> first_change(int64_t most, const std::function<NewValues(int64_t requests)>& values_after) {
+// Each look goes `stride` times as far as the last.
+std::optional<int64_t> first_change(int64_t most, int64_t stride,
+                                    const std::function<NewValues(int64_t requests)>& values_after) {
   int64_t low = 2;
   NewValues second = values_after(low);
   NewValues third = values_after(++low);
@@ -29,13 +31,12 @@ std::optional<int64_t> first_change(int64_t most, const std::function<NewValues(
       return second[column.first] == third[column.first] && column.second != third[column.first];
     });
   };
-  constexpr int64_t stride = 8;
   int64_t high = std::min(stride * low, most);
   for (; !has_changed(high); high = std::min(stride * low, most)) {
     if ((low = high) == most) return std::nullopt;
   }
   while (high - low > 1) {
-    const int64_t middle = (low + high) / 2;
+    const int64_t middle = std::min(2 * low, (low + high) / 2);
     (has_changed(middle) ? high : low) = middle;
   }
   return high;
@@ -44,7 +45,7 @@ std::optional<int64_t> first_change(int64_t most, const std::function<NewValues(
 }  // namespace
 
 std::vector<Edge> edges_at_change_of_value(Testbed& testbed, Earlier earlier, int64_t most) {
-  const auto edge = first_change(most, [&](int64_t requests) {
+  const auto edge = first_change(most, most, [&](int64_t requests) {
     earlier.requests = requests;
     testbed.serve_in_turn(earlier, [](const Testbed::Served& request) { return request.course.committed; });
     return new_values(testbed.changes());
@@ -64,7 +65,8 @@ std::vector<Edge> edges_at_change_in(const Path& reader, const Path& mover, Test
   const Draws reading = maker.alike(reader).draws[0];
   const auto after = [&](int64_t requests) { return maker.repeating(mover, moving, requests); };
   if (!testbed.is_worth_starting_from(after(3))) return {};
-  const auto edge = first_change(most, [&](int64_t requests) {
+  constexpr int64_t stride = 8;  // each state is built on the one before, so the looks on the way cost little
+  const auto edge = first_change(most, stride, [&](int64_t requests) {
     const Trace alone = testbed.run({{reading}, after(requests)}, in_turn({0}));
     NewValues values = new_values(testbed.changes());
     auto& course = values[{testbed.schema().tables.size(), 0}];  // as one more column
