@@ -1,6 +1,7 @@
 #include "check/anomaly.hpp"
 
 #include <map>
+#include <set>
 
 #include "check/wording.hpp"
 
@@ -164,13 +165,16 @@ class Comparison {
 
 std::vector<int> commit_order(const Events& events) {
   std::vector<int> order;
+  std::set<int> with_sql;
   for (const auto& event : events) {
     const Operation& operation = event.operation;
     const bool takes_effect =
         event.type == Event::Type::answered &&
         (operation.kind == Operation::Kind::commit || operation.kind == Operation::Kind::rollback ||
          (operation.kind == Operation::Kind::sql && operation.statement->effect == Effect::write));
-    if (takes_effect) std::erase(order, event.worker);
+    // A user who only reads has its place at its first statement.
+    const bool begins = event.answers_sql() && with_sql.insert(event.worker).second;
+    if (takes_effect || begins) std::erase(order, event.worker);
     if (!contains(order, event.worker)) order.push_back(event.worker);
   }
   return order;

@@ -95,6 +95,11 @@ invariants: [{{name: as after a fresh setup, holds: "(SELECT SUM(id) = 49 * :use
   }
 }
 
+TEST_CASE("a difference in the data alone comes with the line that would silence it") {
+  const std::string many = known_case("verdicts/many-rows-go");
+  check_has(expect(1, "locktest explore --strategy=counted-first" + many).out, "ignore: [total.clicks]");
+}
+
 TEST_CASE("users meet on a random key and in a rare branch") {
   const Json run = explore(1, scenario(R"yaml(
 variables: {key: {uniform: [1, 5000]}}

@@ -106,6 +106,12 @@ std::string anomaly(const std::string& read, const std::string& first, const std
   return found ? found->diagnosis.cause + " | " + found->diagnosis.remedy : "none";
 }
 
+TEST_CASE("a user who only reads has its place in the order at its first statement, however early it began") {
+  Events events = history({"2 b UPDATE t SET n = 1", "1 a SELECT n FROM t -> n=1"});
+  events.insert(events.begin(), Event{.type = Event::Type::request_began, .worker = 0});
+  CHECK(commit_order(events) == std::vector{1, 0});
+}
+
 TEST_CASE("a race is compared with a serial order, and a plain anomaly is named") {
   const std::string stay =
       anomaly("SELECT n FROM stay", "0", "1", {"INSERT INTO stay VALUES (1)", "INSERT INTO stay VALUES (2)"});
