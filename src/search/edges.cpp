@@ -90,8 +90,8 @@ void EdgeFinder::walk_through_groups() {
       }
       const bool may_turn = path.sends_http || !path.reactions.empty() || !refusals_of(path, testbed_.program).empty();
       const bool is_wanted = !path.sends_http && !has_all(path, reached_);
-      if (may_turn && members.requests <= (is_wanted ? bound(most_requests) : few_requests))
-        walk({members, members.requests, true});
+      const int64_t most = is_wanted ? bound(most_requests) : few_requests;
+      if (may_turn && members.requests <= most) walk({members, members.requests, true});
     }
   }
 }
@@ -226,7 +226,10 @@ void EdgeFinder::add_edge(const Earlier& earlier, const Draws& first, const Draw
 }
 
 void EdgeFinder::add_edges(const std::vector<Edge>& edges) {
-  for (const auto& [earlier, first, second] : edges) add_edge(earlier, first, second);
+  for (const auto& [earlier, first, second] : edges) {
+    add_edge(earlier, first, second);
+    if (first.branches == second.branches) add_unlike_edges(earlier, first);
+  }
 }
 
 // A lock on the user's own row keeps equal requests apart, but not two that share only the limit.

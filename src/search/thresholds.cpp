@@ -33,7 +33,8 @@ std::optional<int64_t> first_change(int64_t most, int64_t stride,
   };
   int64_t high = std::min(stride * low, most);
   for (; !has_changed(high); high = std::min(stride * low, most)) {
-    if ((low = high) == most) return std::nullopt;
+    if (high == most) return std::nullopt;
+    low = high;
   }
   while (high - low > 1) {
     const int64_t middle = std::min(2 * low, (low + high) / 2);
