@@ -202,9 +202,9 @@ const Reply& Connection::attempt(std::string_view sql, size_t rows_to_keep, cons
     reply_.error = Error{server_gone_error, "HY000", "the connection was lost"};
     return reply_;
   }
-  bool fine = mysql_real_query(mysql, sql.data(), sql.size()) == 0 && read_result(sql, rows_to_keep, visit);
-  while (fine && mysql_more_results(mysql))
-    fine = mysql_next_result(mysql) == 0 && read_result(sql, rows_to_keep, visit);
+  const auto read = [&] { return read_result(sql, rows_to_keep, visit); };
+  bool fine = mysql_real_query(mysql, sql.data(), sql.size()) == 0 && read();
+  while (fine && mysql_more_results(mysql)) fine = mysql_next_result(mysql) == 0 && read();
   if (!fine) {
     reply_.error = Error{mysql_errno(mysql), mysql_sqlstate(mysql), mysql_error(mysql)};
     if (reply_.error->classify() == ErrorClass::connection_lost) lost_ = true;

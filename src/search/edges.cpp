@@ -162,7 +162,7 @@ void EdgeFinder::repeat(const Path& path, const std::set<Outcome>& refusals, int
     return !is_open_ended && includes(met, refusals) && (served >= most_requests || has_all(path, reached_));
   };
   const End end = walk({maker_.repeating(path, maker_.alike(path).draws[0], bound(most)), 1, true, is_done});
-  if (end.came_to_rest) lengths_[&path] = end.changes;
+  if (end.came_to_rest) lengths_[&path] = end.length - 1;
   if (!end.ran_out) return;
   for (const Goal& goal : goals_.at(&path)) {
     if (!goal.name.empty() && moving_on(path).decide(goal)) too_far_.push_back(goal);
@@ -242,6 +242,10 @@ void EdgeFinder::add_unlike_edges(const Earlier& earlier, const Draws& draws) {
   for (const Draws& other : others) add_edge(earlier, draws, other);
 }
 
+void EdgeFinder::add_each_branch(const Earlier& earlier, const Draws& draws) {
+  for (const Path& path : maker_.paths()) add_edge(earlier, draws, {draws.variables, path.branches});
+}
+
 // At a new course, the request is raced with the change before it, and from where it stands with each branch.
 EdgeFinder::End EdgeFinder::walk(const Walk& plan) {
   const Program& program = testbed_.program;
@@ -267,17 +271,14 @@ EdgeFinder::End EdgeFinder::walk(const Walk& plan) {
       for (const Draws& second : {changer, draws}) add_edge(plan.of.first(before), changer, second);
       if (plan.races_refusals) add_unlike_edges(plan.of.first(before), changer);
     }
-    for (const Path& path : maker_.paths()) {
-      if (!is_new || (!course.committed && kind != OutcomeKind::success)) break;
-      add_edge(plan.of.first(served), draws, {draws.variables, path.branches});
-    }
+    if (is_new && (course.committed || kind == OutcomeKind::success)) add_each_branch(plan.of.first(served), draws);
     if (course.committed) last_change = {draws, served};
     ++served;
     idle = course.committed ? 0 : idle + 1;
     refused = kind == OutcomeKind::refusal ? refused + 1 : 0;  // a refusal may count itself, or only be logged
     end.ran_out = served == plan.of.requests && course.committed;
     end.came_to_rest = !course.committed;
-    end.changes += course.committed ? 1 : 0;
+    end.length = served;
     if (served <= most_requests) end.served.push_back({request, raced_.size() > raced_before});
     return idle < plan.patience && refused < std::max(plan.patience, few_requests) &&
            !(plan.is_done && plan.is_done(met, served));

@@ -37,13 +37,14 @@ class EdgeFinder {
   struct End {
     bool ran_out = false;
     bool came_to_rest = false;  // the last request changed nothing
-    int64_t changes = 0;
+    int64_t length = 0;
     std::vector<Walked> served;
   };
 
   End walk(const Walk& plan);
   void add_edge(const Earlier& earlier, const Draws& first, const Draws& second);
   void add_edges(const std::vector<Edge>& edges);
+  void add_each_branch(const Earlier& earlier, const Draws& draws);
   void add_unlike_edges(const Earlier& earlier, const Draws& draws);
   void repeat(const Path& path, const std::set<Outcome>& refusals, int64_t most);
   void draw(const std::set<Outcome>& refusals);
