@@ -161,7 +161,7 @@ void EdgeFinder::repeat(const Path& path, const std::set<Outcome>& refusals, int
   const auto is_done = [&](const std::set<Outcome>& met, int64_t served) {
     return !is_open_ended && includes(met, refusals) && (served >= most_requests || has_all(path, reached_));
   };
-  const End end = walk({maker_.repeating(path, maker_.alike(path).draws[0], bound(most)), 1, true, is_done});
+  const End end = walk({maker_.repeating(path, maker_.alike(path).draws[0], bound(most)), 1, true, is_done, true});
   if (end.came_to_rest) lengths_[&path] = end.length - 1;
   if (!end.ran_out) return;
   for (const Goal& goal : goals_.at(&path)) {
@@ -269,7 +269,7 @@ EdgeFinder::End EdgeFinder::walk(const Walk& plan) {
     if (last_change && (is_new || refuses)) {
       const auto& [changer, before] = *last_change;
       for (const Draws& second : {changer, draws}) add_edge(plan.of.first(before), changer, second);
-      if (plan.races_refusals) add_unlike_edges(plan.of.first(before), changer);
+      if (plan.has_equal_requests) add_unlike_edges(plan.of.first(before), changer);
     }
     if (is_new && (course.committed || kind == OutcomeKind::success)) add_each_branch(plan.of.first(served), draws);
     if (course.committed) last_change = {draws, served};

@@ -32,6 +32,7 @@ class EdgeFinder {
     int64_t patience = 1;  // it stops once so many requests in a row have changed nothing
     bool races_refusals = false;
     std::function<bool(const std::set<Outcome>& met, int64_t served)> is_done;
+    bool has_equal_requests = false;  // so its edges are raced with unlike ones too
   };
 
   struct End {
